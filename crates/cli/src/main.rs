@@ -92,4 +92,5 @@ async fn interruption() {
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending::<()>().await;
     }
+    output::warn("interrupted; nothing more was judged");
 }

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use unicode_normalization::UnicodeNormalization;
+
 const ESCAPE: char = char::REPLACEMENT_CHARACTER;
 
 /// A byte that is not UTF-8 becomes U+FFFD and two hex digits, so that different names stay different.
@@ -38,9 +40,39 @@ pub fn to_system(path: &[u8]) -> PathBuf {
     return String::from_utf8_lossy(path).into_owned().into();
 }
 
+/// One spelling for all those that may open the same file: macOS and Windows ignore letter case, macOS ignores how an
+/// accent is composed, and Windows takes `\` for `/`. Rules that guard a file compare this on every system, because
+/// what passes on Linux is then checked out on the others.
+pub fn folded(path: &str) -> String {
+    let folded = match path.is_ascii() {
+        true => path.to_ascii_lowercase(),
+        // By way of upper case, since `ſ` and `ß` are lower case already and still open `s` and `ss`.
+        false => {
+            let upper = path.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+            upper.flat_map(char::to_lowercase).nfc().collect()
+        }
+    };
+    folded.replace('\\', "/")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn spellings_of_one_file_fold_alike() {
+        for (one, other) in [
+            ("CI\\Run.SH", "ci/run.sh"),
+            ("cafe\u{301}", "CAFÉ"),
+            ("ſettings", "settings"),
+            ("hoo\u{212A}s", "hooks"),
+            ("STRAẞE", "strasse"),
+            ("ΟΔΟΣ", "οδος"),
+        ] {
+            assert_eq!(folded(one), folded(other));
+        }
+        assert_ne!(folded("café"), folded("cafe"));
+    }
 
     #[test]
     fn any_name_survives_as_text() {

@@ -1,6 +1,6 @@
 //! The few lines of a log that someone fixing it needs.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use donegate_domain::secrets::{Secrets, without_private_keys};
 use donegate_domain::text;
@@ -21,13 +21,15 @@ pub fn plain(raw: &str, root: &Path) -> String {
             pattern!(r"(\x1b|#x1B)(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])");
         text = escape.replace_all(raw, "");
     }
-    let folder = format!("{}/", root.display());
-    let url = format!("file://{folder}");
+    // On Windows some tools print `\` between folders, and some `/`.
+    let native = root.join("").display().to_string();
+    let folder = native.replace(MAIN_SEPARATOR, "/");
+    let url = format!("file:///{}", folder.trim_start_matches('/'));
     let mut plain = String::with_capacity(text.len());
     for line in text.lines() {
         let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
-        if line.contains(&folder) {
-            plain.push_str(&line.replace(&url, "").replace(&folder, ""));
+        if line.contains(&folder) || cfg!(windows) && line.contains(&native) {
+            plain.push_str(&line.replace(&url, "").replace(&folder, "").replace(&native, ""));
         } else {
             plain.push_str(line);
         }

@@ -131,7 +131,7 @@ impl ShellChecks {
         timeout: Duration,
         secrets: &Secrets,
     ) -> std::io::Result<CheckRun> {
-        let root = self.root.canonicalize()?;
+        let root = donegate_fs::real_path(&self.root)?;
         let scratch = Scratch::new(&root)?;
         let line = ShellLine::read(&check.run, &root);
         let reports = Reports::before_run(scratch.report(), &line, &root);

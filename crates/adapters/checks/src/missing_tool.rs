@@ -53,8 +53,10 @@ pub fn failed_fetch(log: &str) -> Option<String> {
 
 fn names_missing_tool(line: &str) -> bool {
     pattern!(
-        r"^[^ ]*python[0-9.]*(\.exe)?: No module named '?",
+        r"^([A-Za-z]:[^:]*|[^ ]*)python[0-9.]*(\.exe)?: No module named '?",
         r"(pytest|coverage|tox|nox|mypy|pyright|ruff|flake8|pylint|black|isort)'?$",
+        r"|^Python was not found; |^'[^']+' is not recognized as an internal or external command",
+        r"|^xcode-select: (note: |error: )?[Nn]o developer tools|^xcrun: error: invalid active developer path",
         r"|^error: no such (sub)?command: |is not installed for the toolchain",
         r"|^error: rustup could not choose a version|^error: toolchain '.*' is not installed",
         r"|^g?make(\[[0-9]+\])?: \*\*\* \[.*\] Error 127$",

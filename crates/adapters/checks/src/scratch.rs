@@ -15,12 +15,11 @@ pub struct Scratch {
 impl Scratch {
     pub fn new(root: &Path) -> io::Result<Self> {
         let usual = env::temp_dir();
-        let parent =
-            if cfg!(unix) && !is_safe_for_reports(&usual, root) { "/tmp".into() } else { usual };
+        let parent = if is_safe_for_reports(&usual, root) { usual } else { shared_temp_dir() };
         let folder = tempfile::Builder::new().prefix("donegate-").tempdir_in(parent)?;
         let cache = env::var_os("XDG_CACHE_HOME")
             .map(PathBuf::from)
-            .or_else(|| Some(PathBuf::from(env::var_os("HOME")?).join(".cache")))
+            .or_else(|| Some(env::home_dir()?.join(".cache")))
             .filter(|cache| cache.is_absolute() && !cache.starts_with(root));
         let bytecode = cache.unwrap_or_else(|| folder.path().into()).join("donegate/pycache");
         let mut project_bytecode = bytecode.clone();
@@ -59,10 +58,17 @@ impl Drop for Scratch {
     }
 }
 
+/// On Windows the usual one holds the user's name, which often has a blank.
+fn shared_temp_dir() -> PathBuf {
+    let windows = env::var_os("SystemRoot").filter(|_| cfg!(windows));
+    windows.map_or("/tmp".into(), |windows| Path::new(&windows).join("Temp"))
+}
+
 /// Whether a path in this folder is outside the worktree and means itself to a shell without quotes.
 fn is_safe_for_reports(folder: &Path, root: &Path) -> bool {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "/._-+".contains(c);
+    let marks = if cfg!(windows) { r"/._-+:\~" } else { "/._-+" };
+    let plain = |c: char| c.is_ascii_alphanumeric() || marks.contains(c);
     folder.is_absolute()
         && folder.to_str().is_some_and(|text| text.chars().all(plain))
-        && folder.canonicalize().is_ok_and(|real| !real.starts_with(root))
+        && donegate_fs::real_path(folder).is_ok_and(|real| !real.starts_with(root))
 }

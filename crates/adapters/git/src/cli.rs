@@ -35,6 +35,8 @@ const REDIRECTING: &[&str] = &[
 const SETTINGS: &[&str] = &[
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
+    // Git for Windows otherwise stops at 260 characters, and our own folders are deep.
+    "core.longpaths=true",
     "core.quotePath=false",
     "core.safecrlf=false",
     "log.showSignature=false",

@@ -126,7 +126,9 @@ impl Worktree for GitWorkspace {
     }
 
     fn place(&self) -> String {
-        #[cfg(unix)]
+        #[cfg(target_os = "macos")]
+        let machine = rustix::system::uname().nodename().to_str().ok().map(str::to_owned);
+        #[cfg(all(unix, not(target_os = "macos")))]
         let machine = fs::read_to_string("/proc/sys/kernel/hostname").ok();
         #[cfg(not(unix))]
         let machine = std::env::var("COMPUTERNAME").ok();

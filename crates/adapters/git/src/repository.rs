@@ -1,9 +1,10 @@
 //! Where a repository's folders are, and what HEAD is, read without starting git.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use donegate_domain::{CommitId, Error, Result};
+pub use donegate_fs::real_path;
 use donegate_ports::Head;
 
 use crate::cli::Git;
@@ -135,9 +136,4 @@ fn follow(folder: &Path, file: &str, prefix: &[u8]) -> Option<PathBuf> {
     let content = fs::read(folder.join(file)).ok()?;
     let target = content.strip_prefix(prefix)?.trim_ascii_end();
     real_path(&folder.join(paths::to_system(target))).ok()
-}
-
-pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    // On Windows a canonical path has a prefix that git does not read.
-    if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() }
 }

@@ -98,7 +98,7 @@ impl Target {
     /// While there is no log or journal, the one file is the whole store and can be read as it is.
     pub async fn connect_without_locks(&self) -> Outcome<Option<Connection>> {
         let Self::Sqlite(path) = self else { return Ok(None) };
-        let path = path.canonicalize()?;
+        let path = donegate_fs::real_path(path)?;
         let is_beside = |suffix: &str| {
             let mut name = path.clone().into_os_string();
             name.push(suffix);

@@ -65,8 +65,7 @@ pub fn in_background(ports: &Ports, global: &Global) {
     command.env("DONEGATE_ROLE", "orchestrator").envs(wiring::store::handed_on(global));
     // A host waits for every holder of the hook's pipes, and may end the hook's process group.
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    donegate_process::detach(&mut command);
     // What is not handed on now is tried again later.
     if let Ok(mut delivery) = command.spawn() {
         // A server that lives on would otherwise collect zombies.

@@ -82,7 +82,7 @@ impl ToolUse {
 
 /// Whether text holds a path into `.git/donegate`, or into that folder of a linked worktree.
 fn is_gate_state(path: &str) -> bool {
-    let path = path.to_ascii_lowercase();
+    let path = crate::file_name::folded(path);
     path.split(".git/").skip(1).any(|inside| {
         let of_worktree = inside.strip_prefix("worktrees/").and_then(|rest| rest.split_once('/'));
         let rest = of_worktree.map_or(inside, |(_, rest)| rest).strip_prefix("donegate");

@@ -29,6 +29,8 @@ fn a_check_is_skipped_only_for_a_reason_that_the_policy_gives() {
         (json!({"tiers": ["small"]}), false, false),
         (json!({"tiers": ["feature"]}), false, true),
         (json!({"paths": ["src"]}), false, false),
+        (json!({"paths": ["Src"]}), false, false),
+        (json!({"paths": ["src", "!*.RS"]}), false, false),
         (json!({"paths": ["docs"]}), false, true),
     ] {
         let checks = policy(json!({"check": [check(settings.clone())]})).checks;
@@ -58,6 +60,7 @@ fn whatever_judges_or_reports_is_protected() {
     for path in ["donegate.toml", "hooks.json", "ci/run", "page.sh"].iter().chain(&judging) {
         assert!(policy.protects(path), "{path}");
         assert_eq!(policy.judges_with(path), judging.contains(path), "{path}");
+        assert!(policy.protects(&path.to_uppercase().replace('S', "ſ")), "{path} on a Mac");
     }
     for path in ["src/a.rs", "old/review.sh", "agents/other.md"] {
         assert!(!policy.protects(path), "{path}");

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::file_name::folded;
 
 /// One for the path itself, and one for the files under it.
 const GLOBS_PER_PATTERN: usize = 2;
@@ -22,9 +23,9 @@ impl Globs {
         self.0.is_empty()
     }
 
-    /// Whether a pattern matches any of these files.
+    /// Whether a pattern matches any of these files, however they are spelled.
     pub fn match_any(&self, paths: &[&str]) -> bool {
-        !self.is_empty() && paths.iter().any(|path| self.0.includes(path))
+        !self.is_empty() && paths.iter().any(|path| self.0.may_include(path))
     }
 
     /// For globs that make the gate see less: a set too large to build matches nothing.
@@ -60,6 +61,8 @@ pub struct Paths {
     globs: Vec<Glob>,
     /// Built on first use, because most commands read a policy and match nothing.
     set: OnceLock<Option<GlobSet>>,
+    /// The same patterns, folded. None if that makes one invalid, as it does the range `[Z-a]`.
+    folded: OnceLock<Option<Box<Paths>>>,
 }
 
 impl Paths {
@@ -87,6 +90,16 @@ impl Paths {
         }
     }
 
+    /// Whether it includes the file as it is spelled, or on a disk that takes `Src/a` for `src/a`.
+    pub fn may_include(&self, path: &str) -> bool {
+        let fold = || {
+            let patterns: Vec<_> = self.patterns.iter().map(|pattern| folded(pattern)).collect();
+            Self::try_from(patterns).ok().map(Box::new)
+        };
+        self.includes(path)
+            || self.folded.get_or_init(fold).as_ref().is_some_and(|it| it.includes(&folded(path)))
+    }
+
     fn set(&self) -> Option<&GlobSet> {
         self.set.get_or_init(|| GlobSet::new(&self.globs).ok()).as_ref()
     }
@@ -100,7 +113,7 @@ impl TryFrom<Vec<String>> for Paths {
         for pattern in &patterns {
             globs.extend(compile(pattern)?);
         }
-        Ok(Self { patterns, globs, set: OnceLock::new() })
+        Ok(Self { patterns, globs, set: OnceLock::new(), folded: OnceLock::new() })
     }
 }
 

@@ -4,9 +4,11 @@
 
 use std::collections::HashSet;
 
+use crate::file_name::folded;
+
 /// What a program reads from the folder that it runs in without being told to, by the ends of the files' names.
 const RUNNERS: &[(&[&str], &[&str])] = &[
-    (&["make", "gmake"], &["Makefile", "makefile", ".mk"]),
+    (&["make", "gmake"], &["Makefile", ".mk"]),
     (
         &["npm", "npx", "pnpm", "yarn", "bun", "bunx", "node", "deno", "tsx"],
         &["package.json", ".npmrc", ".yarnrc.yml", "bunfig.toml", "deno.json", "tsconfig.json"],
@@ -16,7 +18,7 @@ const RUNNERS: &[(&[&str], &[&str])] = &[
         &["pyproject.toml", "uv.toml", "Pipfile", "tox.ini", "noxfile.py"],
     ),
     (&["python", "python3"], &["sitecustomize.py", "usercustomize.py"]),
-    (&["just"], &["justfile", "Justfile", ".just"]),
+    (&["just"], &["justfile", ".just"]),
     (&["task"], &["Taskfile.yml", "Taskfile.yaml"]),
     (&["mise"], &["mise.toml"]),
     (&["rake", "bundle"], &["Rakefile", ".rake", "Gemfile"]),
@@ -39,12 +41,13 @@ pub struct Loaded {
     scripts: Vec<Script>,
 }
 
+/// Its names and words are folded, since `Package.json` is `package.json` to some disks.
 struct Script {
     folder: String,
     extension: Option<String>,
     words: HashSet<String>,
     /// The ends of the names of files that the runners which it starts read.
-    settings: Vec<&'static str>,
+    settings: Vec<String>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -69,6 +72,8 @@ impl Loaded {
 
     /// Adds what this script reaches.
     pub fn follow(&mut self, path: &str, text: &str) {
+        let path = &folded(path);
+        let text = &folded(text);
         if PROSE.iter().any(|end| path.ends_with(end)) {
             return;
         }
@@ -79,18 +84,22 @@ impl Loaded {
             folder: folder(path).into(),
             extension: extension(path).map(Into::into),
             words: words(text).map(Into::into).collect(),
-            settings: runners.flat_map(|(_, settings)| settings.iter().copied()).collect(),
+            settings: runners
+                .flat_map(|(_, settings)| settings.iter().map(|end| folded(end)))
+                .collect(),
         });
     }
 
     /// Whether a script names this file, or starts a runner that reads it. Its own words then need following.
     pub fn names(&self, path: &str) -> bool {
-        self.scripts.iter().any(|script| script.names(path))
+        let path = folded(path);
+        self.scripts.iter().any(|script| script.names(&path))
     }
 
     /// Whether the command may load this file. One beside a script may be taken in by a wildcard, and a new one in
     /// the root may shadow a library.
     pub fn includes(&self, path: &str, is_new: bool) -> bool {
+        let path = &folded(path);
         let is_beside = |script: &Script| {
             let is_below =
                 path.strip_prefix(&script.folder).is_some_and(|rest| rest.starts_with('/'));
@@ -125,6 +134,8 @@ mod tests {
             ("python3 -m reviewer", None, "src/reviewer/__main__.py", "src/shop/__main__.py"),
             ("make review", None, "GNUmakefile", "cart.c"),
             ("npm run review", None, "package.json", "cart.js"),
+            ("npm run review", None, ".NPMRC", "cart.js"),
+            ("sh ci/review.sh", None, "CI/Review.sh", "cart.js"),
             ("go run ./cmd/review", None, "internal/rules.go", "README.md"),
             ("/home/me/shop/review.sh", None, "review.sh", "work.txt"),
             (

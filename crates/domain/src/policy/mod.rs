@@ -21,6 +21,7 @@ pub use values::Timeout;
 
 use crate::Digest;
 use crate::escalation::Audience;
+use crate::file_name::folded;
 use crate::task::Tier;
 
 /// The policy's file, at the root of the repository.
@@ -175,8 +176,16 @@ impl Notify {
 
 /// Whether an argument is this path, or a shell line with the path as one of its words.
 fn names(argument: &str, path: &str) -> bool {
+    let argument = &folded(argument);
+    let path = folded(path);
     let is_path = |word: &str| word.trim_matches(['"', '\'']).trim_start_matches("./") == path;
     is_path(argument) || argument.split_whitespace().any(is_path)
+}
+
+/// Whether some disk takes the path for one of these files.
+fn is_among(files: &[impl AsRef<str>], path: &str) -> bool {
+    let path = folded(path);
+    files.iter().any(|file| folded(file.as_ref()) == path)
 }
 
 impl Check {
@@ -186,7 +195,8 @@ impl Check {
             Some("QA is for features that touch an interactive UI".into())
         } else if !self.tiers.is_empty() && !self.tiers.contains(&tier) {
             Some(format!("not for the {tier} tier"))
-        } else if !self.paths.is_empty() && !changed.iter().any(|path| self.paths.includes(path)) {
+        } else if !self.paths.is_empty() && !changed.iter().any(|path| self.paths.may_include(path))
+        {
             Some("none of its paths changed".into())
         } else {
             None
@@ -253,8 +263,8 @@ impl Policy {
 
     /// Whether a change to this file needs a person: the policy, the hooks, and whatever judges or reports.
     pub fn protects(&self, path: &str) -> bool {
-        path == FILE
-            || self.host_files.hooks.iter().any(|file| file == path)
+        is_among(&[FILE], path)
+            || is_among(&self.host_files.hooks, path)
             || self.judges_with(path)
             || self.rules.protected.match_any(&[path])
             || self.notify.iter().any(|notify| notify.runs(path))
@@ -264,8 +274,7 @@ impl Policy {
     pub fn judges_with(&self, path: &str) -> bool {
         let mut arguments =
             self.advisors().flat_map(|advisor| advisor.command.iter().chain(&advisor.guidance));
-        self.host_files.reviewer.iter().any(|file| file == path)
-            || arguments.any(|argument| names(argument, path))
+        is_among(&self.host_files.reviewer, path) || arguments.any(|argument| names(argument, path))
     }
 
     /// The environment variables whose values are secrets.

@@ -1,6 +1,7 @@
 //! A policy and hooks that git does not see.
 
 use donegate_domain::conversation::{Reach, ToolUse};
+use donegate_domain::file_name::folded;
 use donegate_domain::{Error, Result};
 
 use crate::local::Local;
@@ -44,7 +45,9 @@ impl LocalTrial {
             return Ok(());
         }
         let files = self.files().unwrap_or_default();
-        match hidden.find_map(|path| files.iter().find(|file| path.ends_with(*file))) {
+        match hidden
+            .find_map(|path| files.iter().find(|file| folded(path).ends_with(&folded(file))))
+        {
             Some(file) => {
                 Err(Error::refused(format!("an agent may not change {file}, which runs the gate"))
                     .next("ask the user to change it"))

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -10,6 +11,9 @@ use crate::if_present;
 
 /// As many links in a row as Linux follows.
 const MAX_LINKS: usize = 40;
+/// On Windows a virus scanner or an editor may hold a file for a moment, and nothing can replace it meanwhile.
+const RENAME_RETRIES: usize = if cfg!(windows) { 50 } else { 0 };
+const RENAME_PAUSE: Duration = Duration::from_millis(20);
 
 /// What a file is, which decides who may read it and whether it must outlive a power cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,11 +29,22 @@ pub enum Kind {
 /// Writes the file, and any folder that it lacks.
 pub fn replace(path: &Path, content: &[u8], kind: Kind) -> io::Result<File> {
     let path = if kind == Kind::Document { link_target(path)? } else { path.to_owned() };
-    let file = draft(&path, content, kind)?.persist(&path)?;
+    // On Windows tempfile's own rename fails while anyone reads the old file. The standard library's does not.
+    let (file, draft) = draft(&path, content, kind)?.keep()?;
+    rename(&draft, &path).inspect_err(|_| drop(fs::remove_file(&draft)))?;
     if kind != Kind::Cache {
         sync_parent(&path)?;
     }
     Ok(file)
+}
+
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    std::iter::repeat_n(RENAME_PAUSE, RENAME_RETRIES).fold(fs::rename(from, to), |result, pause| {
+        result.or_else(|_| {
+            std::thread::sleep(pause);
+            fs::rename(from, to)
+        })
+    })
 }
 
 /// Writes a private file, unless it exists. Of two racing writers one wins.

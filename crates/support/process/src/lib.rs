@@ -4,6 +4,8 @@ mod capture;
 mod lookup;
 #[cfg_attr(not(unix), path = "tree_windows.rs")]
 mod tree;
+#[cfg(any(windows, test))]
+mod windows_launch;
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
@@ -18,6 +20,7 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 use tree::ProcessTree;
+pub use tree::detach;
 
 /// Bytes kept of each stream unless the caller says otherwise.
 pub const DEFAULT_CAP: usize = 4 << 20;
@@ -176,6 +179,7 @@ impl Process {
 
     /// Starts it and leaves its input open. The deadline and the cap are the caller's to keep.
     pub fn converse(mut self) -> io::Result<Dialogue> {
+        self.command = startable(self.command)?;
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let (mut child, tree) = ProcessTree::spawn(self.command, self.cleanup)?;
         let pipes = child.stdin.take().zip(child.stdout.take());
@@ -193,6 +197,7 @@ impl Process {
         let Self { mut command, input, deadline, cap, streams, cleanup } = self;
         let started = Instant::now();
         let program = command.as_std().get_program().to_owned();
+        command = startable(command)?;
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         let merged = connect(&mut command, streams)?;
         let (mut child, tree) = ProcessTree::spawn(command, cleanup)?;
@@ -230,6 +235,13 @@ impl Process {
         tracing::debug!(?program, %exit, ?elapsed, "process ended");
         Ok(Output { exit, stdout: stdout.trimmed(cap), stderr: stderr.trimmed(cap), elapsed })
     }
+}
+
+/// Unix finds a program and its interpreter by itself. Windows has to be told.
+fn startable(command: Command) -> io::Result<Command> {
+    #[cfg(windows)]
+    let command = windows_launch::command_for(command.as_std())?.into();
+    Ok(command)
 }
 
 /// Sets up the output streams, and returns the reading end where they share a pipe.

@@ -81,6 +81,11 @@ impl Drop for ProcessTree {
     }
 }
 
+/// Lets a process outlive us and the signals that our group gets.
+pub fn detach(command: &mut std::process::Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
 /// A small shell that outlives us just long enough to end the tree.
 struct Watchdog {
     process: Child,

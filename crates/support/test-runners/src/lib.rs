@@ -95,7 +95,7 @@ impl Runner {
             habits.tasks.is_empty()
                 || words.iter().any(|word| habits.tasks.contains(&word.as_str()))
         };
-        let found = words.iter().filter_map(|word| word.rsplit('/').next()).find_map(|name| {
+        let found = words.iter().map(|word| program_name(word)).find_map(|name| {
             RUNNERS.iter().find(|habits| {
                 habits.programs.contains(&name)
                     || (habits.tools.contains(&name) && has_task(habits))
@@ -112,6 +112,12 @@ impl Runner {
     pub fn fails_fast_with(self, option: &str) -> bool {
         USUAL_FAIL_FAST.contains(&option) || self.habits().fail_fast.contains(&option)
     }
+}
+
+/// Without its folder, or the extension that it has on Windows.
+fn program_name(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    [".exe", ".cmd", ".bat"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
 }
 
 /// Whether this program does nothing but run tests.
@@ -139,6 +145,7 @@ mod tests {
     fn a_tool_is_a_runner_only_with_its_test_task() {
         for (line, runner) in [
             ("uv run .venv/bin/pytest -q", Some(Runner::Pytest)),
+            (".venv/Scripts/pytest.exe -q", Some(Runner::Pytest)),
             ("cargo +nightly test", Some(Runner::Cargo)),
             ("./gradlew check", Some(Runner::Gradle)),
             ("cargo clippy", None),

@@ -81,7 +81,10 @@ impl<'a> Project<'a> {
 
     /// The folder at an absolute path.
     pub fn folder_at<'b>(&'b self, path: &'b Path) -> Option<Folder<'b>> {
-        self.folder(path.strip_prefix(self.root).ok()?.to_str()?)
+        let inside = path.strip_prefix(self.root).ok()?.to_str()?;
+        // On Windows only the list of files has it with `/` between its parts.
+        let mut listed = self.files.iter().filter_map(|file| file.get(..inside.len()));
+        self.folder(inside).or_else(|| self.folder(listed.find(|it| Path::new(it) == inside)?))
     }
 
     /// The folders that hold a file of this name.

@@ -15,7 +15,7 @@ use donegate_test_runners::Runner;
 use exit_codes::{Options, pipes_only_show};
 pub use makefile::{Makefile, TEST_TARGETS};
 
-use crate::REPORT_VARIABLE;
+use crate::{REPORT_VARIABLE, virtualenv};
 
 pub struct ShellLine {
     text: String,
@@ -43,7 +43,8 @@ impl ShellLine {
                 && Makefile::read(root).is_some_and(|makefile| makefile.is_shadowed(word, root))
         });
         let shadowed_target = shadowed_target.cloned();
-        Self { text: line.into(), options, written, expanded, promises_report, shadowed_target }
+        let text = if cfg!(windows) { virtualenv::as_on_windows(line) } else { line.into() };
+        Self { text, options, written, expanded, promises_report, shadowed_target }
     }
 
     /// A shell that stops at the first command that fails. Debian's `sh` has no `pipefail`, so that takes bash.

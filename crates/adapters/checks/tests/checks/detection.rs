@@ -58,6 +58,7 @@ fn each_kind_of_project_gets_its_test_command() {
         (&[("package.json", &linted)], "TZ=UTC node_modules/.bin/mocha -R dot test"),
         (&[("tests/test_a.py", "")], "python3 -m pytest -q --junitxml=$DONEGATE_REPORT"),
         (&[("pytest.ini", ""), ("src/a/b.py", "")], "PYTHONPATH=\"$PWD/src\" python3"),
+        (&[("pytest.ini", ""), (".venv/Scripts/python.exe", "")], "PATH=\"$PWD/.venv/bin:$PATH\" "),
         (&[("pytest.ini", ""), ("uv.lock", "")], "uv run --frozen pytest"),
         (
             &[("tests/test_a.py", ""), (".github/workflows/ci.yml", &marked)],

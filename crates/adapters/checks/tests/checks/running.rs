@@ -9,6 +9,12 @@ async fn a_missing_tool_is_told_from_broken_code() {
         ("sh: 1: jest: not found", 127, true),
         ("sh: 1: ./gradlew: Permission denied", 126, true),
         ("/usr/bin/python3: No module named pytest", 1, true),
+        ("C:/Program Files/Python312/python.exe: No module named pytest", 1, true),
+        (
+            "Python was not found; run without arguments to install from the Microsoft Store",
+            49,
+            true,
+        ),
         ("error: no such command: `nextest`", 101, true),
         ("make: *** [Makefile:2: test] Error 127", 2, true),
         ("Could not find gem 'rspec' in locally installed gems. (Bundler::GemNotFound)", 1, true),

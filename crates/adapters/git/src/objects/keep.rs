@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -77,10 +77,10 @@ impl GitWorkspace {
 
     /// Puts a kept tree last in line to be forgotten. False if it is not kept.
     pub(crate) fn mark_used(&self, tree: &TreeId) -> bool {
-        let marker = object::checked(tree).ok().map(|id| File::open(self.markers_dir().join(id)));
-        let Some(Ok(marker)) = marker else { return false };
-        let _ = marker.set_modified(SystemTime::now());
-        true
+        let Ok(marker) = object::checked(tree).map(|id| self.markers_dir().join(id)) else {
+            return false;
+        };
+        donegate_fs::set_modified(&marker, SystemTime::now()).is_ok() || marker.exists()
     }
 
     pub(crate) fn hold_trees(&self, holder: &str, trees: &[TreeId]) -> Result<()> {

@@ -105,7 +105,8 @@ impl Layout {
         }
         for path in &survey.rule_files {
             rules.push(Watch::of_file(&root.join(path), moment));
-            attributes.extend(path.ends_with(ATTRIBUTES).then(|| root.join(path)));
+            attributes
+                .extend(path.to_ascii_lowercase().ends_with(ATTRIBUTES).then(|| root.join(path)));
         }
         let attributes: Vec<_> =
             attributes.iter().map(|path| (path, fs::read(path).ok())).collect();
@@ -224,6 +225,11 @@ impl Survey {
     }
 }
 
+/// Where the disk ignores letter case, git obeys `.GitIgnore` too.
+fn is_rule_file(name: &[u8]) -> bool {
+    name.eq_ignore_ascii_case(b".gitignore") || name.eq_ignore_ascii_case(ATTRIBUTES)
+}
+
 fn look_into(root: &Root, folder: &[u8]) -> (Stat, Contents) {
     let mut contents = Contents::default();
     let stat = root.stat(folder);
@@ -236,7 +242,7 @@ fn look_into(root: &Root, folder: &[u8]) -> (Stat, Contents) {
         let list = match name.as_encoded_bytes() {
             b".git" => continue,
             _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => &mut contents.subfolders,
-            b".gitignore" | ATTRIBUTES => &mut contents.rule_files,
+            name if is_rule_file(name) => &mut contents.rule_files,
             _ if secrets::holds_credentials(&String::from_utf8_lossy(&path)) => {
                 &mut contents.credentials
             }

@@ -41,10 +41,13 @@ impl Root {
     pub fn stat(&self, path: &[u8]) -> Stat {
         let path = if path.is_empty() { b"." } else { path };
         #[cfg(unix)]
-        let stat = rustix::fs::statat(&self.handle, path, rustix::fs::AtFlags::SYMLINK_NOFOLLOW);
-        #[cfg(not(unix))]
-        let stat = self.join(path).symlink_metadata();
-        Stat::from_system(stat)
+        return Stat::from_system(rustix::fs::statat(
+            &self.handle,
+            path,
+            rustix::fs::AtFlags::SYMLINK_NOFOLLOW,
+        ));
+        #[cfg(windows)]
+        return Stat::of_entry(&self.join(path));
     }
 
     /// In order, on all cores.

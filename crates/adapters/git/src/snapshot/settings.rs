@@ -31,7 +31,7 @@ impl Settings {
         let listing = repository.git("config -z --list --show-origin").bytes().await?;
         let variable =
             |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let home = variable("HOME").unwrap_or_default();
+        let home = variable("HOME").or_else(env::home_dir).unwrap_or_default();
         let user = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("git");
         let expand = |base: &Path, path: &[u8]| match path.strip_prefix(b"~/") {
             Some(path) => home.join(paths::to_system(path)),

@@ -1,21 +1,27 @@
 //! Telling that a file is untouched without reading it.
 
+#[cfg(windows)]
+mod windows;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use crate::files;
 
 const SECOND: i64 = 1_000_000_000;
+/// A day in 1982, which every file system can hold.
+const LONG_AGO: Duration = Duration::from_secs(400_000_000);
 
-/// A hash of inode, size, and the times of the last write and the last change. No program can set the last.
+/// A hash of inode, size, and the times of the last write and the last change. Tools that restore or fake the first move the last.
 pub type Stamp = u64;
 /// Matches no file.
 pub const DISTRUSTED: Stamp = 0;
 const ABSENT: Stamp = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(windows, allow(dead_code, reason = "no file there is executable or special"))]
 pub enum Kind {
     Absent,
     File,
@@ -50,11 +56,9 @@ pub fn stamp_of(fields: [u32; 6]) -> Stamp {
 
 impl Stat {
     /// Follows links.
+    #[cfg(unix)]
     pub fn of(path: &Path) -> Self {
-        #[cfg(unix)]
-        return Self::from_system(rustix::fs::stat(path));
-        #[cfg(not(unix))]
-        return Self::from_system(path.metadata());
+        Self::from_system(rustix::fs::stat(path))
     }
 
     #[cfg(unix)]
@@ -83,22 +87,6 @@ impl Stat {
         ]);
         let changed = nanoseconds(stat.st_ctime as i64, stat.st_ctime_nsec as i64);
         Self { kind, stamp, size: stat.st_size as u64, changed }
-    }
-
-    /// Without a time of change that no program can set, nothing is trusted and every file is read.
-    #[cfg(not(unix))]
-    pub fn from_system(metadata: io::Result<std::fs::Metadata>) -> Self {
-        metadata.map_or_else(
-            |cause| Self::failed(&cause),
-            |metadata| {
-                let kind = match metadata.file_type() {
-                    kind if kind.is_symlink() => Kind::Symlink,
-                    kind if kind.is_dir() => Kind::Folder,
-                    _ => Kind::File,
-                };
-                Self { kind, stamp: DISTRUSTED, size: metadata.len(), changed: 0 }
-            },
-        )
     }
 
     fn failed(cause: &io::Error) -> Self {
@@ -135,12 +123,14 @@ pub struct Moment {
 
 impl Moment {
     pub fn now(empty_folder: &Path) -> io::Result<Self> {
-        let backdated =
-            std::fs::File::open(empty_folder).and_then(|folder| folder.set_modified(UNIX_EPOCH));
+        let long_ago = UNIX_EPOCH + LONG_AGO;
+        let backdated = donegate_fs::set_modified(empty_folder, long_ago);
         let probe = empty_folder.join("now");
         std::fs::write(&probe, "")?;
+        // FAT and exFAT keep no time of change, and give that of the write. This moment then lies before every file.
+        let _ = donegate_fs::set_modified(&probe, long_ago);
         let folders_are_dated =
-            backdated.is_ok() && empty_folder.metadata()?.modified()? != UNIX_EPOCH;
+            backdated.is_ok() && empty_folder.metadata()?.modified()? != long_ago;
         Ok(Self { time: Stat::of(&probe).changed, folders_are_dated })
     }
 
@@ -148,5 +138,48 @@ impl Moment {
     pub fn trust(&self, stat: &Stat) -> Stamp {
         let dated = stat.kind != Kind::Folder || self.folders_are_dated;
         if dated && is_settled(stat.changed, self.time) { stat.stamp } else { DISTRUSTED }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::snapshot::root::Root;
+
+    /// The stamp, once the disk's clock has moved on far enough to trust it.
+    fn settled(path: &Path) -> Stamp {
+        let stamps = (0..500).map(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            Moment::now(tempfile::tempdir().unwrap().path()).unwrap().trust(&Stat::of(path))
+        });
+        stamps.into_iter().find(|stamp| *stamp != DISTRUSTED).expect("a stamp to trust")
+    }
+
+    #[test]
+    fn a_stamp_holds_until_an_edit_though_that_keeps_the_size_and_date() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a");
+        fs::write(&file, "1").unwrap();
+        let written = file.metadata().unwrap().modified().unwrap();
+        let stamp = settled(&file);
+        fs::read(&file).unwrap();
+        assert!(Root::open(folder.path()).unwrap().stat(b"a").matches(stamp));
+        fs::write(&file, "2").unwrap();
+        donegate_fs::set_modified(&file, written).unwrap();
+        assert!(!Stat::of(&file).matches(stamp));
+    }
+
+    #[test]
+    fn a_folders_stamp_holds_until_it_gains_a_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = Root::open(folder.path()).unwrap();
+        let stamp = settled(folder.path());
+        assert!(root.stat(b"").matches(stamp));
+        fs::write(folder.path().join("a"), "").unwrap();
+        assert!(!root.stat(b"").matches(stamp));
+        let kinds = [&b""[..], b"a", b"b", b"a/b"].map(|path| root.stat(path).kind);
+        assert_eq!(kinds, [Kind::Folder, Kind::File, Kind::Absent, Kind::Absent]);
     }
 }

@@ -41,6 +41,10 @@ impl GitWorkspace {
             |path: &String, how: fn(&Path, &Path) -> io::Result<()>| {
                 let path = paths::to_system(&paths::from_text(path));
                 let to = copy.path().join(&path);
+                // Where the disk ignores letter case, a new `Review.sh` must not overwrite the restored `review.sh`.
+                if to.symlink_metadata().is_ok() {
+                    return Ok(());
+                }
                 fs::create_dir_all(to.parent().unwrap_or(copy.path()))
                     .and_then(|()| how(&root.join(&path), &to))
                     .or_else(|cause| {
@@ -101,9 +105,13 @@ fn duplicate(from: &Path, to: &Path) -> io::Result<()> {
 fn link(target: &Path, at: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, at);
+    // Only an administrator, or anyone in Developer Mode, may make a symbolic link.
     #[cfg(windows)]
     return match target.is_dir() {
-        true => std::os::windows::fs::symlink_dir(target, at),
-        false => std::os::windows::fs::symlink_file(target, at),
+        true => {
+            std::os::windows::fs::symlink_dir(target, at).or_else(|_| junction::create(target, at))
+        }
+        false => std::os::windows::fs::symlink_file(target, at)
+            .or_else(|_| fs::copy(target, at).map(drop)),
     };
 }

@@ -38,7 +38,7 @@ pub fn added<'a>(scan: &Scan<'a>) -> Vec<NewMark<'a>> {
 }
 
 pub fn reaches_other_files(at: Located) -> bool {
-    at.path().ends_with("conftest.py")
+    at.path().to_ascii_lowercase().ends_with("conftest.py")
 }
 
 impl NewMark<'_> {

@@ -114,7 +114,7 @@ fn ends_the_run(exit: Code, edit: &Edit, suite: &Suite) -> bool {
         && exit.enclosing().any(|node| node.is_callable() && unit.body.contains(node.code()));
     let is_fixture_program = edit.role == Role::Test
         && !is_collected(&edit.path)
-        && !edit.path.ends_with("conftest.py")
+        && !edit.path.to_ascii_lowercase().ends_with("conftest.py")
         && !mentions(&edit.path, &["setup", "customize"]);
     let is_own_helper =
         !unit.is_test && !unit.is_setup() && !mentions(unit.name, &["teardown", "after"]);

@@ -81,8 +81,10 @@ fn environments(folder: Folder<'_>, program: &str, directly: &[String]) -> Vec<S
     let managed = managed.map(|(_, launcher)| launcher);
     let places = [(folder, String::new()), (top, folder.way_up())];
     let venv = places.iter().find_map(|(place, up)| {
-        let name =
-            [".venv", "venv"].into_iter().find(|name| place.has(&[&format!("{name}/bin")]))?;
+        let name = [".venv", "venv"]
+            .into_iter()
+            .find(|name| place.has(&[&format!("{name}/bin"), &format!("{name}/Scripts")]))?;
+        // The policy says `bin` on every system. On Windows the check looks in `Scripts`.
         Some(format!("PATH=\"$PWD/{up}{name}/bin:$PATH\" "))
     });
     let direct = directly.iter().map(|start| format!("{}{start}", venv.as_deref().unwrap_or("")));

@@ -1,0 +1,143 @@
+//! The binary on any system, with that system's git, shell and disk. The other end-to-end tests need Linux.
+
+#![allow(clippy::unwrap_used)]
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const POLICY: &str = r#"
+[[check]]
+name = "tests"
+run = '''
+read -r word < src/work.txt
+case $word in good*) ;; *) exit 1 ;; esac
+'''
+paths = ["src"]
+
+[[check]]
+name = "lint"
+run = 'printf "%s\n" "$@" > ../linted'
+paths = ["*.js"]
+
+[advisor]
+kind = "command"
+command = ["./review.sh"]
+
+[policy]
+protected = ["ci/"]
+"#;
+const REVIEWER: &str = "#!/bin/sh\necho asked >> ../asked\necho 'Verdict: APPROVE'\n";
+const PASSED: i32 = 0;
+const NOT_PASSED: i32 = 1;
+const NEEDS_PERSON: i32 = 4;
+
+struct Project {
+    scratch: TempDir,
+    root: PathBuf,
+    /// Holds git alone, as after the default install on Windows.
+    search: OsString,
+}
+
+impl Project {
+    /// One commit, checked out with CRLF as Git for Windows does.
+    fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let name = format!("git{}", env::consts::EXE_SUFFIX);
+        let path = env::var_os("PATH").unwrap();
+        let git = env::split_paths(&path).map(|it| it.join(&name)).find(|it| it.is_file()).unwrap();
+        #[cfg(unix)]
+        let git = {
+            let link = scratch.path().join(name);
+            std::os::unix::fs::symlink(git, &link).unwrap();
+            link
+        };
+        let root = scratch.path().join("my café");
+        let project = Self { scratch, root, search: git.parent().unwrap().into() };
+        project
+            .write("../.gitconfig", "[user]\nname=t\nemail=t@example.com\n[core]\nautocrlf=true\n");
+        project.write(".gitattributes", "*.sh eol=lf\n");
+        project.write("donegate.toml", &POLICY.replace('\n', "\r\n"));
+        project.write("src/work.txt", "good\r\n");
+        project.write("review.sh", REVIEWER);
+        #[cfg(unix)]
+        {
+            let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+            fs::set_permissions(project.root.join("review.sh"), executable).unwrap();
+        }
+        for line in ["init -b main", "add -A", "commit -m Start"] {
+            let output = project.run(&git, line);
+            assert!(output.status.success(), "{output:?}");
+        }
+        project
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        fs::create_dir_all(&self.root).unwrap();
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn outside(&self, name: &str) -> String {
+        fs::read_to_string(self.scratch.path().join(name)).unwrap_or_default()
+    }
+
+    fn run(&self, program: &Path, line: &str) -> Output {
+        let needed = ["SystemRoot", "TMP"].map(|name| Some((name, env::var_os(name)?)));
+        Command::new(program)
+            .args(line.split(' '))
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(needed.into_iter().flatten())
+            .envs(["HOME", "USERPROFILE"].map(|name| (name, self.scratch.path())))
+            .env("PATH", &self.search)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .output()
+            .unwrap()
+    }
+
+    #[track_caller]
+    fn review(&self, code: i32) -> String {
+        let output = self.run(env!("CARGO_BIN_EXE_donegate").as_ref(), "review --json");
+        assert_eq!(output.status.code(), Some(code), "{output:?}");
+        serde_json::from_slice::<Value>(&output.stdout).unwrap().to_string()
+    }
+}
+
+#[test]
+fn red_work_fails_and_mended_work_passes_once() {
+    let project = Project::new();
+    project.write("src/work.txt", "bad! work\r\n");
+    project.review(NOT_PASSED);
+    project.write("src/work.txt", "good work\r\n");
+    project.review(PASSED);
+    project.review(PASSED);
+    assert_eq!(project.outside("asked"), "asked\n");
+
+    let file = project.root.join("src/work.txt");
+    let written = file.metadata().unwrap().modified().unwrap();
+    project.write("src/work.txt", "bad? work\r\n");
+    donegate_fs::set_modified(&file, written).unwrap();
+    project.review(NOT_PASSED);
+}
+
+#[test]
+fn a_check_gets_file_names_as_they_are() {
+    let project = Project::new();
+    let names = ["[id].js", "a b.js", "it's.js", "{a,b}.js"];
+    names.iter().for_each(|name| project.write(name, &format!("// {name}\n")));
+    project.review(PASSED);
+    assert_eq!(Vec::from_iter(project.outside("linted").lines()), names);
+}
+
+#[test]
+fn another_letter_case_gets_no_file_past_a_person() {
+    let project = Project::new();
+    project.write("CI/Deploy.txt", "new\n");
+    assert!(project.review(NEEDS_PERSON).contains("CI/Deploy.txt"));
+}
