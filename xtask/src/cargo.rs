@@ -45,6 +45,10 @@ pub fn metadata() -> Result<Value> {
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
+pub fn target_folder() -> Result<PathBuf> {
+    Ok(metadata()?["target_directory"].as_str().ok_or("cargo names no target folder")?.into())
+}
+
 /// Builds `donegate` in the `dev` or `release` profile and gives its path.
 pub fn binary(profile: &str) -> Result<PathBuf> {
     build(&["donegate"], profile)
@@ -59,8 +63,5 @@ pub fn filler() -> Result<PathBuf> {
 fn build(packages: &[&str], profile: &str) -> Result<PathBuf> {
     run(command(&["build", "--profile", profile])
         .args(packages.iter().flat_map(|name| ["--package", name])))?;
-    let target = PathBuf::from(
-        metadata()?["target_directory"].as_str().ok_or("cargo names no target folder")?,
-    );
-    Ok(target.join(if profile == "dev" { "debug" } else { profile }).join(packages[0]))
+    Ok(target_folder()?.join(if profile == "dev" { "debug" } else { profile }).join(packages[0]))
 }

@@ -4,6 +4,7 @@
 mod bench;
 mod cargo;
 mod ci;
+mod cross;
 mod demo;
 mod docs;
 mod exam;
@@ -25,6 +26,8 @@ enum Chore {
     Bench(bench::Options),
     /// Run everything that CI checks
     Ci,
+    /// Type-check the binary for macOS and Windows
+    Cross(cross::Cross),
     /// Take an example project through the gate
     Demo,
     /// Generate the command reference and the schema in docs/
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
         #[cfg(unix)]
         Chore::Bench(options) => bench::run(options),
         Chore::Ci => ci::run(),
+        Chore::Cross(cross) => cross.run(),
         Chore::Demo => demo::run(),
         Chore::Docs(docs) => docs.run(),
         Chore::Eval(exam) => exam.run(),
