@@ -16,7 +16,9 @@ use crate::statement::{Dialect, Statement, Value};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(12);
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
-const ROWS_PER_INSERT: usize = 40;
+const ROWS_PER_SQLITE_INSERT: usize = 40;
+/// Each statement is parsed anew and costs two round trips.
+const ROWS_PER_POSTGRES_INSERT: usize = 400;
 
 pub enum Connection {
     Sqlite(SqliteConnection),
@@ -115,10 +117,14 @@ impl Connection {
         rows: Vec<Vec<Value>>,
         tail: &'static str,
     ) -> Outcome<()> {
+        let at_once = match self {
+            Self::Sqlite(_) => ROWS_PER_SQLITE_INSERT,
+            Self::Postgres(_) => ROWS_PER_POSTGRES_INSERT,
+        };
         let mut rows = rows.into_iter();
         while rows.len() > 0 {
             let mut statement = self.statement(head);
-            for (index, row) in rows.by_ref().take(ROWS_PER_INSERT).enumerate() {
+            for (index, row) in rows.by_ref().take(at_once).enumerate() {
                 statement.push(if index == 0 { " " } else { ", " }).tuple(row);
             }
             self.execute(statement.push(tail)).await?;

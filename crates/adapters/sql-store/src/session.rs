@@ -2,6 +2,8 @@
 //!
 //! Writers take turns on one lock, under which migrations also run. SQLite's journal mode is left
 //! as it is: the default keeps the store in one file, which a read-only folder can serve.
+//!
+//! Nothing in PostgreSQL may outlive a transaction: behind a pooler, the next one gets another connection.
 
 use donegate_domain::TaskId;
 use donegate_domain::task::Summary;
@@ -55,17 +57,17 @@ impl Session {
         } else {
             Self::new(target.connect(access).await?)
         };
-        let mut opened = session.open_transaction(access).await;
+        let mut opened = session.open_transaction(target, access).await;
         if let (Err(StoreFault::ReadOnly(_)), Access::Read) = (&opened, access)
             && let Some(connection) = target.connect_without_locks().await?
         {
             session = Self { is_reusable: false, ..Self::new(connection) };
-            opened = session.open_transaction(access).await;
+            opened = session.open_transaction(target, access).await;
         }
         let mut format = opened?;
         if access == Access::Read && session.has_history && format < MIGRATIONS.len() {
             session.connection.script("COMMIT").await?;
-            format = session.open_transaction(Access::Write).await?;
+            format = session.open_transaction(target, Access::Write).await?;
             session.migrate(format).await?;
         } else if access == Access::Write {
             session.migrate(format).await?;
@@ -80,7 +82,7 @@ impl Session {
     }
 
     /// Returns the store's format, 0 for a new store.
-    async fn open_transaction(&mut self, access: Access) -> Outcome<usize> {
+    async fn open_transaction(&mut self, target: &Target, access: Access) -> Outcome<usize> {
         let connection = &mut self.connection;
         let timeout = format!("SET LOCAL lock_timeout = {}", LOCK_TIMEOUT.as_millis());
         let begin = match (connection.dialect(), access) {
@@ -99,6 +101,10 @@ impl Session {
             ),
         };
         connection.script(&begin).await?;
+        if let Some(schemas) = target.search_path() {
+            let mut set = connection.statement("SELECT set_config('search_path', ");
+            connection.execute(set.bind(schemas).push(", true)")).await?;
+        }
         let tables = connection.statement(match connection.dialect() {
             Dialect::Sqlite => "SELECT lower(name) FROM sqlite_schema WHERE type = 'table'",
             Dialect::Postgres => {

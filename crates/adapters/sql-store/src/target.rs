@@ -47,7 +47,7 @@ pub enum Access {
 
 pub enum Target {
     Sqlite(PathBuf),
-    Postgres(Box<PgConnectOptions>),
+    Postgres { options: Box<PgConnectOptions>, search_path: Option<String> },
 }
 
 impl Target {
@@ -69,15 +69,31 @@ impl Target {
         if parameters.iter().any(|(key, _)| !PARAMETERS.contains(&key.as_str())) {
             return Err(malformed(&format!("its parameters may be {}", PARAMETERS.join(", "))));
         }
+        let mut search_path = None;
+        for (_, options) in parameters.iter_mut().filter(|(key, _)| key == "options") {
+            search_path = take_search_path(options).or(search_path);
+        }
+        parameters.retain(|(key, value)| key != "options" || !value.is_empty());
         url.query_pairs_mut().clear().extend_pairs(parameters);
         let options = PgConnectOptions::from_url(&url)
             .map_err(|_| malformed("`sslmode`, `port` or `hostaddr` has an unknown value"))?;
-        Ok(Self::Postgres(Box::new(options.disable_statement_logging())))
+        // A pooler such as PgBouncer gives each transaction any of its connections. So it refuses
+        // settings for the session, and a named statement would be left there for another client.
+        let options = options.extra_float_digits(None).statement_cache_capacity(0);
+        Ok(Self::Postgres { options: Box::new(options.disable_statement_logging()), search_path })
+    }
+
+    /// The schemas that the URL chose, which each transaction sets for itself.
+    pub fn search_path(&self) -> Option<&str> {
+        match self {
+            Self::Sqlite(_) => None,
+            Self::Postgres { search_path, .. } => search_path.as_deref(),
+        }
     }
 
     pub async fn connect(&self, access: Access) -> Outcome<Connection> {
         let options = match (self, access) {
-            (Self::Postgres(options), _) => {
+            (Self::Postgres { options, .. }, _) => {
                 return Ok(Connection::Postgres(within(CONNECT_TIMEOUT, options.connect()).await?));
             }
             (Self::Sqlite(path), _) if path.is_dir() => {
@@ -111,6 +127,29 @@ impl Target {
     }
 }
 
+/// Removes `search_path` from the server's command-line `options`, and gives its value.
+fn take_search_path(options: &mut String) -> Option<String> {
+    // A backslash keeps a space inside a word. NUL, which no option can hold, stands in for it.
+    let escaped = options.replace("\\ ", "\0");
+    let mut words = escaped.split_whitespace();
+    let mut others = Vec::new();
+    let mut search_path = None;
+    while let Some(word) = words.next() {
+        let option = match word {
+            "-c" => format!("-c{}", words.next().unwrap_or_default()),
+            word => word.to_owned(),
+        };
+        match option.split_once('=') {
+            Some(("-csearch_path" | "--search_path" | "--search-path", schemas)) => {
+                search_path = Some(schemas.replace('\0', " "));
+            }
+            _ => others.push(option.replace('\0', "\\ ")),
+        }
+    }
+    *options = others.join(" ");
+    search_path
+}
+
 fn sqlite_file(path: &Path) -> Outcome<SqliteConnectOptions> {
     // Absolute, or SQLite would read a name that starts with `file:` as a URI.
     Ok(SqliteConnectOptions::new().filename(std::path::absolute(path)?))
@@ -125,7 +164,7 @@ impl fmt::Display for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sqlite(path) => write!(formatter, "sqlite:{}", path.display()),
-            Self::Postgres(options) => {
+            Self::Postgres { options, .. } => {
                 let socket = options.get_socket().map(|folder| folder.to_string_lossy());
                 let host = socket.as_deref().unwrap_or(options.get_host());
                 let user = options.get_username();
@@ -133,6 +172,23 @@ impl fmt::Display for Target {
                 let database = options.get_database().unwrap_or(user);
                 write!(formatter, "postgres://{user}@{host}:{port}/{database}")
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_search_path_is_taken_from_the_options() {
+        for (options, search_path, left) in [
+            ("-csearch_path=gate", Some("gate"), ""),
+            (r"-c geqo=off -c search_path=a,\ b", Some("a, b"), "-cgeqo=off"),
+            (r"--search_path=gate -crole=a\ b", Some("gate"), r"-crole=a\ b"),
+            ("endpoint=quiet-lake", None, "endpoint=quiet-lake"),
+        ] {
+            let mut options = options.to_owned();
+            assert_eq!(super::take_search_path(&mut options).as_deref(), search_path);
+            assert_eq!(options, left);
         }
     }
 }

@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used)]
 
 #[cfg(unix)]
+#[cfg(unix)]
+mod pgbouncer;
 mod postgres;
 mod shared_table;
 mod sqlite;

@@ -11,13 +11,13 @@ use url::Url;
 use crate::sqlite::assert_unavailable;
 
 /// The URL of a new, empty schema, and another program's connection to it.
-async fn new_schema() -> Option<(Url, PgConnection)> {
+pub async fn new_schema() -> Option<(Url, PgConnection)> {
     let StoreKind::Postgres(server) = StoreKind::postgres()? else { return None };
     let url = donegate_sandbox::new_schema(&server);
     Some((Url::parse(&url).unwrap(), PgConnection::connect(&url).await.unwrap()))
 }
 
-fn open(url: impl AsRef<str>) -> SqlStore {
+pub fn open(url: impl AsRef<str>) -> SqlStore {
     SqlStore::postgres(url.as_ref()).unwrap()
 }
 
