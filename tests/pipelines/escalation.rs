@@ -216,3 +216,50 @@ fn a_hook_answers_before_its_notice_is_delivered() {
     project.donegate(&["deliver"]).exits(0);
     assert_eq!(field(&notices(&project, "pages"), "verdict"), ["GAPS"]);
 }
+
+/// Answers as Discord's documentation says that it does.
+fn discord(request: &wiremock::Request) -> ResponseTemplate {
+    let body: Value = request.body_json().unwrap();
+    match body["content"].as_str().map(|content| content.encode_utf16().count()) {
+        Some(1..=2000) => ResponseTemplate::new(200),
+        _ => ResponseTemplate::new(400),
+    }
+}
+
+#[tokio::test]
+async fn discord_gets_a_short_message_that_pings_nobody_once_its_rate_limit_lifts() {
+    let project = notifying("[[notify]]\nkind = \"webhook\"\nurl_env = \"HOOK\"\n");
+    let server = MockServer::start().await;
+    for seconds in ["3600", "0.1"] {
+        let limited = ResponseTemplate::new(429).insert_header("retry-after", seconds);
+        Mock::given(method("POST")).respond_with(limited).up_to_n_times(1).mount(&server).await;
+    }
+    Mock::given(method("POST")).respond_with(discord).mount(&server).await;
+    let url = format!("{}/api/webhooks/123/token?thread_id=7", server.uri());
+    let run =
+        |arguments: &[&str]| Ran::of(project.command("donegate", arguments).env("HOOK", &url));
+
+    let id = project.start("Tell @everyone ````` <@&1> [here](https://example.com)");
+    let mut long = reply("GAPS");
+    let finding = long["findings"][0].clone();
+    long["findings"] = Value::from_iter((0..8).map(|number| {
+        let mut finding = finding.clone();
+        finding["problem"] = format!("{number} {}", "🛒 ".repeat(200)).into();
+        finding
+    }));
+    project.advise(long);
+    project.write("work.txt", "one");
+    run(&["review"]).exits(1).says("answered 429");
+    run(&["deliver"]).exits(0);
+    run(&["deliver"]).exits(0);
+
+    let requests = server.received_requests().await.unwrap();
+    assert_eq!(requests.len(), 3);
+    assert_eq!(requests[2].url.query(), Some("thread_id=7&wait=true"));
+    let body: Value = requests[2].body_json().unwrap();
+    assert_eq!(body["allowed_mentions"], serde_json::json!({"parse": []}));
+    let content = body["content"].as_str().unwrap();
+    let inside = content.strip_prefix("```\n").unwrap().strip_suffix("\n```").unwrap();
+    assert!(inside.contains("Tell @everyone") && !inside.contains("``"), "{inside}");
+    assert!(inside.ends_with(&format!("…\nDetails: donegate status {}", &id[..8])), "{inside}");
+}

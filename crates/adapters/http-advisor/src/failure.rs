@@ -5,7 +5,6 @@ use std::time::Duration;
 use donegate_domain::policy::Timeout;
 use donegate_domain::{Error, text};
 use donegate_http_client::{HttpError, Response};
-use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::endpoint::Endpoint;
@@ -38,7 +37,7 @@ impl Failure {
             }
             Self::Answered(response) => response,
         };
-        match header(response, "x-should-retry") {
+        match response.header("x-should-retry") {
             _ if mentions(response, &OUT_OF_CREDIT) || mentions(response, &OVERFLOW) => false,
             Some("true") => true,
             Some("false") => false,
@@ -55,15 +54,7 @@ impl Failure {
     /// How long the server asked us to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         let Self::Answered(response) = self else { return None };
-        let number = |name| header(response, name)?.parse::<f64>().ok();
-        let date = || {
-            let parser = jiff::fmt::rfc2822::DateTimeParser::new();
-            let date = parser.parse_timestamp(header(response, "retry-after")?).ok()?;
-            Some(date.duration_since(Timestamp::now()).as_secs_f64())
-        };
-        let millis = number("retry-after-ms").map(|millis| millis / 1000.0);
-        let seconds = millis.or_else(|| number("retry-after")).or_else(date)?;
-        Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
+        response.retry_after()
     }
 
     /// Whether the server refused the request for a parameter that goes by one of these words.
@@ -112,10 +103,6 @@ impl Failure {
         Error::unavailable(format!("{server} answered {status}{wait}: {}", reason(response)))
             .next(next)
     }
-}
-
-fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
-    Some(response.headers.get(name)?.to_str().ok()?.trim())
 }
 
 fn mentions(response: &Response, phrases: &[&str]) -> bool {

@@ -1,6 +1,7 @@
-//! A POST of the notice, whose `text` is a whole message in the form that Slack's incoming webhooks take.
+//! A POST of the notice, with a whole message in `text` for Slack and in `content` for Discord.
+//! Each ignores the other's fields, so one body serves both, also through a relay.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use donegate_domain::escalation::Notice;
 use donegate_domain::policy::Notify;
@@ -11,6 +12,13 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 use sha2::Sha256;
 use url::Url;
+
+/// Discord's limit, here counted in UTF-16 units, of which a character has at least one.
+const MAX_CONTENT: usize = 2000;
+/// Discord's flag for showing no previews of links.
+const SUPPRESS_EMBEDS: u32 = 1 << 2;
+/// The pause after a 429 that asks for none.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 
 pub async fn deliver(
     route: &Notify,
@@ -36,29 +44,75 @@ pub async fn deliver(
         .filter(|url| ["http", "https"].contains(&url.scheme()));
     let url = url.ok_or_else(|| failed("is no http or https URL".into()))?;
 
+    let url = with_confirmation(url);
     let body = body(notice);
-    let mut request =
-        client(&url).map_err(unreachable)?.post(url).header("content-type", "application/json");
-    if let Some(name) = &route.secret_env {
-        request = request.header("x-donegate-signature", signature(&variable(name)?, &body));
-    }
-    // The answer's body is not quoted, since servers repeat the URL in it.
-    match send(request.body(body), timeout).await.map_err(unreachable)?.status {
-        status if status.is_success() => Ok(()),
-        status => Err(failed(format!("answered {status}"))),
+    let signature = match &route.secret_env {
+        Some(name) => Some(signature(&variable(name)?, &body)),
+        None => None,
+    };
+    let client = client(&url).map_err(unreachable)?;
+    let began = Instant::now();
+    let time_left = || timeout.saturating_sub(began.elapsed());
+    loop {
+        let mut request = client.post(url.clone()).header("content-type", "application/json");
+        if let Some(signature) = &signature {
+            request = request.header("x-donegate-signature", signature);
+        }
+        let response = send(request.body(body.clone()), time_left()).await.map_err(unreachable)?;
+        // The answer's body is not quoted, since servers repeat the URL in it.
+        let refusal = match response.status.as_u16() {
+            200..300 => return Ok(()),
+            429 => failed(format!("answered {}", response.status)),
+            _ => return Err(failed(format!("answered {}", response.status))),
+        };
+        // A backlog runs into a chat's rate limit, which lifts in a second or two.
+        let pause = response.retry_after().unwrap_or_default().max(SHORTEST_PAUSE);
+        if pause.saturating_add(SHORTEST_PAUSE) > time_left() {
+            let seconds = pause.as_secs().max(1);
+            return Err(refusal.next(format!("run `donegate deliver` in {seconds} s or later")));
+        }
+        tokio::time::sleep(pause).await;
     }
 }
 
+/// Unless it is asked to wait, Discord answers with success even for a message that it does not save.
+fn with_confirmation(mut url: Url) -> Url {
+    let path: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();
+    let is_discord =
+        matches!(path[..], ["api", .., "webhooks", id, _token] if id.parse::<u64>().is_ok());
+    if is_discord && !url.query_pairs().any(|(key, _)| key == "wait") {
+        url.query_pairs_mut().append_pair("wait", "true");
+    }
+    url
+}
+
 fn body(notice: &Notice) -> String {
+    let message = donegate_render::notice::message(notice);
     let mut event = json!(notice);
     // These three are Slack's control characters: unescaped, a title could ping a channel or hide a link.
-    event["text"] = donegate_render::notice::message(notice)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .into();
+    event["text"] = message.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").into();
     event["mrkdwn"] = false.into();
+    event["content"] = code_block(&message).into();
+    event["allowed_mentions"] = json!({"parse": []});
+    event["flags"] = SUPPRESS_EMBEDS.into();
     event.to_string()
+}
+
+/// The message as Discord shows it unformatted. A long one keeps its last line, which says where the rest is.
+fn code_block(message: &str) -> String {
+    // A zero-width space between backticks keeps them from closing the block.
+    let message = message.replace("``", "`\u{200B}`").replace("``", "`\u{200B}`");
+    let block = format!("```\n{message}\n```");
+    if block.encode_utf16().count() <= MAX_CONTENT {
+        return block;
+    }
+    let end = format!("…\n{}\n```", message.lines().next_back().unwrap_or_default());
+    let mut room = MAX_CONTENT.checked_sub(end.encode_utf16().count());
+    let start = block.chars().take_while(|character| {
+        room = room.and_then(|room| room.checked_sub(character.len_utf16()));
+        room.is_some()
+    });
+    start.chain(end.chars()).collect()
 }
 
 fn signature(key: &str, body: &str) -> String {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, StatusCode, Url, redirect};
 use url::Host;
@@ -56,6 +57,25 @@ pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok().map(str::trim)
+    }
+
+    /// How long the server asked us to wait.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let number = |name| self.header(name)?.parse::<f64>().ok();
+        let date = || {
+            let parser = jiff::fmt::rfc2822::DateTimeParser::new();
+            let date = parser.parse_timestamp(self.header("retry-after")?).ok()?;
+            Some(date.duration_since(Timestamp::now()).as_secs_f64())
+        };
+        let millis = number("retry-after-ms").map(|millis| millis / 1000.0);
+        let seconds = millis.or_else(|| number("retry-after")).or_else(date)?;
+        Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
+    }
 }
 
 /// A client for the server at `url`. It follows no redirect, which would carry a key or a body to another host.
