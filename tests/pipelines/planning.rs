@@ -116,3 +116,75 @@ fn a_task_grows_but_not_into_a_cycle() {
     project.donegate(&["task", "extend", &first, "--after", &other]).exits(0);
     project.donegate(&["review"]).exits(1).says("waits for");
 }
+
+#[test]
+fn the_plans_of_other_tools_are_imported_in_their_order() {
+    let titles = ["Add prices", "Add tax"];
+    let task_master = json!({"master": {"tasks": [
+        {"id": 1, "title": titles[0], "status": "pending", "dependencies": [], "subtasks": []},
+        {"id": 2, "title": titles[1], "status": "pending", "dependencies": [1], "subtasks": []},
+    ]}});
+    let ralph = json!({"userStories": [
+        {"id": "US-2", "title": titles[1], "priority": 2, "passes": false},
+        {"id": "US-1", "title": titles[0], "priority": 1, "passes": false},
+    ]});
+    let beads = [
+        json!({"id": "s-1", "title": titles[0], "status": "open", "priority": 2, "issue_type": "task"}),
+        json!({"id": "s-2", "title": titles[1], "status": "open", "priority": 0, "issue_type": "task",
+            "dependencies": [{"issue_id": "s-2", "depends_on_id": "s-1", "type": "blocks"}]}),
+    ];
+    for plan in [
+        format!("{task_master:#}"),
+        format!("{ralph:#}"),
+        format!("{}\n{}\n", beads[0], beads[1]),
+        "## Phase 1\n\n- [ ] T001 Add prices\n- [ ] T002 [P] Add tax (depends on T001)\n".into(),
+    ] {
+        let project = Project::scripted();
+        project.import(format!("\u{FEFF}{}", plan.replace('\n', "\r\n"))).exits(0);
+        assert_eq!(project.column("ready", "title"), titles[..1], "{plan}");
+        assert_eq!(project.column("list", "title").len(), 2, "{plan}");
+    }
+}
+
+#[test]
+fn a_dry_run_shows_how_a_plan_is_read_and_stores_nothing() {
+    let project = Project::scripted();
+    project.write(
+        "tasks.md",
+        "- [x] 1. Set up\n- [ ] 2. Add prices\n  - They add up\n- [ ] 3. Add tax\n",
+    );
+    assert_eq!(
+        project.donegate(&["task", "import", "tasks.md", "--dry-run"]).exits(0).stdout,
+        "Read as a checklist: 2 tasks\n\n\
+         2  Add prices\n    normal priority, can start at once\n    - They add up\n\
+         3  Add tax\n    normal priority, after 2\n\n\
+         Left out as finished: 1\nNothing was stored. Leave out --dry-run to import it.\n"
+    );
+    let read = project.json(&["task", "import", "tasks.md", "--dry-run"], 0);
+    assert_eq!(read["left_out"], json!([{"key": "1", "title": "Set up", "reason": "finished"}]));
+    assert_eq!(
+        read["tasks"][1],
+        json!({"key": "3", "title": "Add tax", "description": "From the plan tasks.md.",
+            "criteria": [], "after": ["2"], "priority": "normal"})
+    );
+    project.write("bad.json", r#"[{"title": "A", "after": "nothing"}]"#);
+    project
+        .donegate(&["task", "import", "bad.json", "--dry-run"])
+        .exits(2)
+        .says("unknown dependency");
+    project.import("Add prices, then tax.").exits(2).says("Markdown checklist");
+    assert_eq!(project.import("- [x] Set up").exits(0).says("finished").json(), json!([]));
+    assert!(project.column("list", "title").is_empty());
+}
+
+#[test]
+fn task_masters_current_tag_is_the_one_imported() {
+    let project = Project::scripted();
+    let tag = |title| json!({"tasks": [{"id": 1, "title": title, "status": "pending"}]});
+    let file = ".taskmaster/tasks/tasks.json";
+    project.write(file, json!({"master": tag("Add prices"), "tax": tag("Add tax")}).to_string());
+    project.write(".taskmaster/state.json", r#"{"currentTag": "tax"}"#);
+    project.donegate(&["task", "import", file]).exits(0).says("`--tag`: master");
+    project.donegate(&["task", "import", file, "--tag", "master"]).exits(0);
+    assert_eq!(project.column("ready", "title"), ["Add tax", "Add prices"]);
+}

@@ -49,7 +49,7 @@ pub use stores::{Adoption, Adoptions, Copied, Verified, copy_store, create_store
 pub use tasks::decisions::Decisions;
 pub use tasks::dropping::{Dropped, Drops, Leftover};
 pub use tasks::lifecycle::{Lifecycle, Listed, StartOptions};
-pub use tasks::planning::{Imported, Planning};
+pub use tasks::planning::{Imported, Planning, Previewed};
 pub use tasks::status::Statuses;
 pub use tasks::store::Logged;
 pub use wiring::{Ports, Wired};

@@ -12,7 +12,7 @@ use donegate_domain::{Error, Result, text};
 use donegate_ports::{AdvisorOption, PolicyReader};
 pub use draft::{additions, draft, local_draft};
 use options::Options;
-pub use plan::read_plan;
+pub use plan::{Format, LeftOut, Omission, Plan, read_plan};
 use serde::Deserialize;
 use source::PolicyText;
 use toml::de::{DeTable, Deserializer};

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
-use donegate_config::read_plan;
+use donegate_config::{Plan, read_plan};
 use donegate_domain::owed::tasks::Settlement;
 use donegate_domain::task::{Gate, Priority, Status, plan};
 use donegate_domain::{Result, text};
@@ -13,7 +13,8 @@ use donegate_services::{
 use super::Global;
 use super::review::Size;
 use crate::exit::Exit;
-use crate::output::{history, style};
+use crate::output::plan::Reading;
+use crate::output::{self, history, style};
 use crate::{input, wiring};
 
 #[derive(Subcommand)]
@@ -21,10 +22,7 @@ pub enum Task {
     /// Add a task and print its id
     Add(Add),
     /// Add a plan of tasks, criteria and dependencies: all of it or none
-    Import {
-        /// JSON or TOML; `-` reads stdin
-        file: PathBuf,
-    },
+    Import(Import),
     /// Add criteria or dependencies to an unfinished task
     #[command(group = ArgGroup::new("more").required(true).multiple(true))]
     Extend {
@@ -112,6 +110,47 @@ pub struct Add {
     size: Size,
 }
 
+#[derive(Args)]
+pub struct Import {
+    /// task-master's tasks.json, beads' issues.jsonl, Ralph's prd.json, a Markdown checklist, or a
+    /// list of tasks in JSON or TOML; `-` reads stdin
+    file: PathBuf,
+    /// Show how the plan is read, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Which of task-master's tags to read; by default, its current one
+    #[arg(long, value_name = "NAME")]
+    tag: Option<String>,
+}
+
+impl Import {
+    async fn run(&self, global: &Global, planning: &Planning) -> Result<Exit> {
+        let content = input::read(&self.file, "plan", plan::MAX_BYTES).await?;
+        let file = Some(self.file.as_path()).filter(|file| file.as_os_str() != "-");
+        let Plan { format, tag, other_tags, entries, left_out } =
+            read_plan(&content, file, self.tag.as_deref())?;
+        // Unlike an empty file, a plan with nothing left to do is no mistake.
+        let is_over = entries.is_empty() && !left_out.is_empty();
+        let mut reading = Reading { format, tag, other_tags, tasks: Vec::new(), left_out };
+        if self.dry_run {
+            if !is_over {
+                reading.tasks = planning.preview_tasks(entries).await?;
+            }
+            return Ok(global.show(&reading, Reading::screen));
+        }
+        let tasks = if is_over { Vec::new() } else { planning.import_tasks(entries).await? };
+        reading.notes().iter().for_each(|note| output::to_stderr(&style::plain(note)));
+        Ok(global.show(&tasks, |tasks| {
+            let rows =
+                tasks.iter().map(|task| format!("{}  {}\n", task.id, text::headline(&task.title)));
+            match is_over {
+                true => "The plan has no work left to add.".into(),
+                false => style::plain(&rows.collect::<String>()),
+            }
+        }))
+    }
+}
+
 impl Task {
     pub async fn run(&self, global: &Global) -> Result<Exit> {
         let ports = wiring::ports(global)?;
@@ -129,15 +168,7 @@ impl Task {
                 };
                 global.show(&planning.add_task(draft).await?.summary(), |task| task.id.to_string())
             }
-            Self::Import { file } => {
-                let entries = read_plan(&input::read(file, "plan", plan::MAX_BYTES).await?)?;
-                global.show(&planning.import_tasks(entries).await?, |tasks| {
-                    let rows = tasks
-                        .iter()
-                        .map(|task| format!("{}  {}\n", task.id, text::headline(&task.title)));
-                    style::plain(&rows.collect::<String>())
-                })
-            }
+            Self::Import(import) => import.run(global, &planning).await?,
             Self::Extend { id, criteria, after } => {
                 show_task(global, &planning.extend_task(id, criteria, after).await?, "Extended", "")
             }

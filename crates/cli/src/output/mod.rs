@@ -4,6 +4,7 @@ pub mod gate_report;
 pub mod github;
 pub mod history;
 mod markdown;
+pub mod plan;
 pub mod progress;
 pub mod report;
 pub mod setup;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use donegate_domain::actor::{Action, Actor};
 use donegate_domain::task::plan::{self, Entry, Link};
-use donegate_domain::task::{Draft, Status, Task, stated_criteria};
+use donegate_domain::task::{Draft, NewTask, Priority, Status, Task, stated_criteria};
 use donegate_domain::{Error, ErrorKind, Result, TaskId, text};
 use donegate_ports::{Append, AppendError, Clock, Environment, Query, Store};
 use serde::Serialize;
@@ -24,6 +24,18 @@ pub struct Imported {
     pub id: TaskId,
     pub key: Option<String>,
     pub title: String,
+}
+
+/// A task as a plan would add it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Previewed {
+    pub key: Option<String>,
+    pub title: String,
+    pub description: Option<String>,
+    pub criteria: Vec<String>,
+    /// Keys; the title of an entry that has none; the id of a task that exists.
+    pub after: Vec<String>,
+    pub priority: Priority,
 }
 
 use_case! {
@@ -54,32 +66,63 @@ impl Planning {
 
     /// Adds every task of a plan, or none.
     pub async fn import_tasks(&self, entries: Vec<Entry>) -> Result<Vec<Imported>> {
+        let mut batch = Vec::new();
+        let mut imported = Vec::new();
+        let mut at = self.clock.now();
+        for (id, key, new) in self.prepare(entries).await? {
+            // Lists are ordered by age, so this keeps the plan's order.
+            at += Duration::from_nanos(1);
+            let mut task = Task::create(id, at, new);
+            batch.extend(Append::take_from(&mut task));
+            imported.push(Imported { id: task.id.clone(), key, title: task.title.clone() });
+        }
+        self.store_new(batch).await?;
+        Ok(imported)
+    }
+
+    /// The tasks that importing would add, or the fault that it would find.
+    pub async fn preview_tasks(&self, entries: Vec<Entry>) -> Result<Vec<Previewed>> {
+        let secrets = self.secrets.current();
+        let descriptions: Vec<Option<String>> = entries
+            .iter()
+            .map(|entry| entry.draft.description.as_ref().map(|words| secrets.mask(words)))
+            .collect();
+        let tasks = self.prepare(entries).await?;
+        let names: HashMap<TaskId, String> = tasks
+            .iter()
+            .map(|(id, key, new)| (id.clone(), key.as_ref().unwrap_or(&new.title).clone()))
+            .collect();
+        let name = |id: &TaskId| names.get(id).cloned().unwrap_or_else(|| id.to_string());
+        let tasks =
+            tasks.into_iter().zip(descriptions).map(|((_, key, new), description)| Previewed {
+                key,
+                title: new.title,
+                description,
+                criteria: new.criteria,
+                after: new.after.iter().map(name).collect(),
+                priority: new.priority,
+            });
+        Ok(tasks.collect())
+    }
+
+    /// Each entry checked and masked, with a new id and its key.
+    async fn prepare(&self, entries: Vec<Entry>) -> Result<Vec<(TaskId, Option<String>, NewTask)>> {
         let policy = self.policies.current()?;
         let project = self.policies.project_of(policy.as_ref()).await?;
         let secrets = self.secrets.under(policy.as_ref());
         let links = plan::link(&entries)?;
         let existing = self.existing_dependencies(&entries, &links).await?;
         let ids: Vec<TaskId> = entries.iter().map(|_| self.environment.new_task_id()).collect();
-        let (mut batch, mut imported, mut at) = (Vec::new(), Vec::new(), self.clock.now());
-        for (index, (entry, links)) in entries.into_iter().zip(&links).enumerate() {
+        let tasks = entries.into_iter().zip(&links).enumerate().map(|(index, (entry, links))| {
             let after = links.iter().map(|link| match link {
                 Link::Entry(other) => ids[*other].clone(),
                 Link::Outside(name) => existing[name.as_str()].clone(),
             });
             let new = entry.draft.clone().into_task(&project, after.collect(), &secrets);
             let new = new.map_err(|error| entry.blame(index, error))?;
-            // Lists are ordered by age, so this keeps the plan's order.
-            at += Duration::from_nanos(1);
-            let mut task = Task::create(ids[index].clone(), at, new);
-            batch.extend(Append::take_from(&mut task));
-            imported.push(Imported {
-                id: task.id.clone(),
-                key: entry.key,
-                title: task.title.clone(),
-            });
-        }
-        self.store_new(batch).await?;
-        Ok(imported)
+            Ok((ids[index].clone(), entry.key, new))
+        });
+        tasks.collect()
     }
 
     /// Adds criteria and dependencies to an unfinished task, which voids any approval it has.

@@ -1,212 +1,101 @@
-//! Reads a plan of tasks: forgiving about its shape, and strict about anything that would be lost.
+//! Reads a plan of tasks: donegate's own, or the one that another tool keeps. The content says which.
 
+mod beads;
+mod checklist;
+mod fields;
 mod node;
-
-use donegate_domain::task::plan::{Entry, MAX_TASKS};
-use donegate_domain::{Error, Result, text};
-use node::Node;
-
-/// What a plan may say of itself. It is not stored.
-const METADATA_FIELDS: &[&str] = &["schema", "name", "title", "description", "version"];
-const FIELDS: &str = "key, title, description, criteria, after, priority, behaviors, scenarios, platforms, \
-                      hardware, live_environment";
-
-type Setter = fn(&mut Entry, Node) -> Result<()>;
-
-/// Each field's names, as `normalized` gives them.
-const SETTERS: &[(&[&str], Setter)] = &[
-    (&["key", "id"], |entry, value| as_text(value).map(|key| entry.key = Some(key))),
-    (&["title", "name"], |entry, value| as_text(value).map(|title| entry.draft.title = title)),
-    (&["description"], |entry, value| {
-        as_text(value).map(|more| entry.draft.description = Some(more))
-    }),
-    (&["criteria", "criterion", "acceptancecriteria"], |entry, value| {
-        as_list(value).map(|all| entry.draft.criteria = all)
-    }),
-    (&["after", "dependson", "dependencies", "deps", "needs"], |entry, value| {
-        as_list(value).map(|all| entry.draft.after = all)
-    }),
-    (&["priority"], |entry, value| {
-        let word = as_text(value)?.to_lowercase().replace("medium", "normal");
-        word.parse().map(|priority| entry.draft.priority = priority)
-    }),
-    (&["behaviors", "behaviours"], |entry, value| {
-        as_number(value).map(|n| entry.draft.declared.behaviors = n)
-    }),
-    (&["scenarios"], |entry, value| as_number(value).map(|n| entry.draft.declared.scenarios = n)),
-    (&["platforms"], |entry, value| as_number(value).map(|n| entry.draft.declared.platforms = n)),
-    (&["hardware"], |entry, value| as_bool(value).map(|is| entry.draft.declared.hardware = is)),
-    (&["liveenvironment"], |entry, value| {
-        as_bool(value).map(|is| entry.draft.declared.live_environment = is)
-    }),
-];
-
-/// The entries of a JSON or TOML plan, in the order written, up to one more than a plan may have.
-pub fn read_plan(text: &str) -> Result<Vec<Entry>> {
-    let items: Vec<(Option<String>, Node)> = match task_list(Node::parse(text)?)? {
-        Node::List(items) => items.into_iter().map(|item| (None, item)).collect(),
-        // A lone `[task]`, as against tables named by their keys.
-        Node::Table(fields)
-            if fields.iter().any(|(name, value)| {
-                normalized(name) == "title" && matches!(value, Node::Text(_))
-            }) =>
-        {
-            vec![(None, Node::Table(fields))]
-        }
-        Node::Table(fields) => fields.into_iter().map(|(key, item)| (Some(key), item)).collect(),
-        Node::Null | Node::Text(_) => Vec::new(),
-    };
-    let entries = items.into_iter().take(MAX_TASKS + 1).enumerate().map(|(index, (key, item))| {
-        let mut entry = Entry { key, ..Entry::default() };
-        read_entry(&mut entry, item).map_err(|error| entry.blame(index, error))?;
-        Ok(entry)
-    });
-    entries.collect()
-}
-
-fn task_list(plan: Node) -> Result<Node> {
-    let Node::Table(fields) = plan else { return Ok(plan) };
-    let mut list = None;
-    for (name, value) in fields {
-        let problem = match normalized(&name).as_str() {
-            "tasks" | "task" if list.is_some() => "is a second list of tasks",
-            "tasks" | "task" => {
-                list = Some(value);
-                continue;
-            }
-            about if METADATA_FIELDS.contains(&about) => continue,
-            _ => "is no field of a plan",
-        };
-        return Err(Error::usage(format!("`{}` {problem}", text::headline(&name)))
-            .next("put every task in one list: [[task]] in TOML, \"tasks\" in JSON"));
-    }
-    Ok(list.unwrap_or(Node::Null))
-}
-
-/// Reads every field even after a fault, so that the fault can name the entry.
-fn read_entry(entry: &mut Entry, item: Node) -> Result<()> {
-    let fields = match item {
-        Node::Table(fields) => fields,
-        Node::Text(_) => vec![("title".into(), item)],
-        Node::Null | Node::List(_) => {
-            return Err(Error::usage("this is not a task").next("give it a `title`"));
-        }
-    };
-    let mut is_set = [false; SETTERS.len()];
-    let mut outcome = Ok(());
-    for (name, value) in fields {
-        let plain = normalized(&name);
-        let set = match SETTERS.iter().position(|(names, _)| names.contains(&plain.as_str())) {
-            None => Err(Error::usage("unknown field").next(format!("use: {FIELDS}"))),
-            Some(_) if is_blank(&value) => Ok(()),
-            Some(field) if std::mem::replace(&mut is_set[field], true) => {
-                Err(Error::usage("given twice, perhaps by another name").next("keep one of them"))
-            }
-            Some(field) => SETTERS[field].1(entry, value),
-        };
-        outcome = outcome.and(set.map_err(|error| Error {
-            cause: format!("`{}`: {}", text::headline(&name), error.cause),
-            ..error
-        }));
-    }
-    outcome
-}
-
-/// `depends_on`, `dependsOn` and `Depends-On` are one name.
-fn normalized(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-', ' ', '$'], "")
-}
-
-fn is_blank(value: &Node) -> bool {
-    matches!(value, Node::Null) || matches!(value, Node::Text(text) if text.trim().is_empty())
-}
-
-fn as_text(value: Node) -> Result<String> {
-    match value {
-        Node::Text(text) => Ok(text.trim().replace("\r\n", "\n")),
-        _ => {
-            Err(Error::usage("expected text, not a list or table")
-                .next("write each value as a string"))
-        }
-    }
-}
-
-fn as_list(value: Node) -> Result<Vec<String>> {
-    match value {
-        Node::List(items) => {
-            items.into_iter().filter(|item| !is_blank(item)).map(as_text).collect()
-        }
-        value => Ok(vec![as_text(value)?]),
-    }
-}
-
-fn as_number(value: Node) -> Result<u32> {
-    as_text(value)?
-        .parse()
-        .map_err(|_| Error::usage("expected a whole number").next("write a count, such as 2"))
-}
-
-fn as_bool(value: Node) -> Result<bool> {
-    as_text(value)?
-        .to_lowercase()
-        .parse()
-        .map_err(|_| Error::usage("expected true or false").next("write one of those"))
-}
-
+mod order;
+mod outline;
+mod own;
+mod ralph;
+mod task_master;
 #[cfg(test)]
-mod tests {
-    use donegate_domain::task::Priority;
+mod tests;
 
-    use super::*;
+use std::path::Path;
 
-    #[test]
-    fn every_shape_gives_the_same_plan() {
-        let expected = read_plan(
-            r#"[{"key": "z", "title": "First"},
-                {"key": "2", "title": "Second", "after": ["z"], "criteria": ["It works"], "priority": "high"}]"#,
-        );
-        let second = &expected.as_ref().unwrap()[1].draft;
-        assert_eq!(
-            (second.priority, &*second.after[0], &*second.criteria[0]),
-            (Priority::High, "z", "It works")
-        );
-        for plan in [
-            r#"{"$schema": "x", "Tasks": [{"ID": "z", "name": " First ", "after": null},
-                {"id": 2, "title": "Second", "dependsOn": "z", "acceptance_criteria": ["It works", ""], "priority": "HIGH"}]}"#,
-            "# a plan\n[[task]]\nkey = 'z'\ntitle = 'First'\n[[task]]\nkey = 2\ntitle = 'Second'\n\
-             depends_on = ['z']\ncriteria = 'It works'\npriority = 'High'",
-            "[tasks.z]\ntitle = 'First'\n[tasks.2]\ntitle = 'Second'\nafter = 'z'\ncriterion = 'It works'\npriority = 'high'",
-        ] {
-            assert_eq!(read_plan(plan), expected, "{plan}");
-        }
-        assert_eq!(
-            read_plan("```json\n// a note\n[{\"title\": \"Only\",},]\n```\n"),
-            read_plan(r#"["Only"]"#)
-        );
-        assert_eq!(read_plan("[task]\ntitle = 'Only'"), read_plan(r#"["Only"]"#));
+use donegate_domain::task::plan::Entry;
+use donegate_domain::{Error, Result};
+use node::{Node, Syntax};
+use serde::Serialize;
+
+const FORMATS: &str = "import task-master's tasks.json, beads' issues.jsonl, Ralph's prd.json, a Markdown \
+                       checklist (`- [ ] …`), or a list of tasks: [[task]] in TOML, \"tasks\" in JSON";
+
+/// A plan as it was read.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Plan {
+    pub format: Format,
+    /// The tag that was read, in task-master's file.
+    pub tag: Option<String>,
+    /// The file's other tags that have work left.
+    pub other_tags: Vec<String>,
+    pub entries: Vec<Entry>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Donegate,
+    TaskMaster,
+    Beads,
+    Ralph,
+    Checklist,
+}
+
+/// An item of the file that becomes no task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LeftOut {
+    pub key: String,
+    pub title: String,
+    pub reason: Omission,
+}
+
+/// Why an item becomes no task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Omission {
+    /// Done or cancelled. What depended on it can start.
+    Finished,
+    /// Put off, or waiting for something outside the plan.
+    Postponed,
+    WaitsForPostponed,
+    /// Its parts are the tasks.
+    Group,
+    /// A note, a message or a checkpoint.
+    NotWork,
+}
+
+/// `file` is where the text came from, and `tag` picks one of task-master's lists.
+pub fn read_plan(text: &str, file: Option<&Path>, tag: Option<&str>) -> Result<Plan> {
+    let text = node::strip_code_fence(text);
+    let plan = match Syntax::of(text) {
+        Syntax::Prose => checklist::read(text)?.into_plan(Format::Checklist, file)?,
+        Syntax::Toml => own::read(Node::from_toml(text)?)?,
+        Syntax::Json => read_json(Node::from_json(text)?, file, tag)?,
+        Syntax::JsonLines => read_json(Node::from_json_lines(text)?, file, tag)?,
+    };
+    if tag.is_some() && plan.tag.is_none() {
+        return Err(Error::usage("this plan has no tags").next("leave out `--tag`"));
     }
+    Ok(plan)
+}
 
-    #[test]
-    fn a_fault_names_its_entry_or_line() {
-        let deep = format!("[{{\"title\": {}", "[".repeat(100_000));
-        for (plan, cause) in [
-            (r#"["A", {"afetr": ["A"], "key": "b"}]"#, "entry 2 (`b`): `afetr`: unknown field"),
-            (
-                r#"[{"title": "A", "after": ["x"], "after": []}]"#,
-                "entry 1 (`A`): `after`: given twice",
-            ),
-            (r#"[{"title": "A", "priority": 1}]"#, "entry 1 (`A`): `priority`: `1` is not one of"),
-            (r#"[{"title": "A", "criteria": [{"text": "x"}]}]"#, "`criteria`: expected text"),
-            (r#"{"taks": []}"#, "`taks` is no field of a plan"),
-            ("[[task]]\ntitle = 'A'\n[[tasks]]\ntitle = 'B'", "`tasks` is a second list"),
-            ("[[task]]\ntitle = A", "at line 2"),
-            ("```json\n[\"A\" \"B\"]\n```", "on line 2"),
-            (&"[1,".repeat(2_000_000), "too many values"),
-            (&deep, "nesting depth"),
-            (&format!("task = {}", "[".repeat(100_000)), "not valid TOML"),
-        ] {
-            let error = read_plan(plan).unwrap_err();
-            assert!(error.cause.contains(cause), "{error}");
-        }
+fn read_json(plan: Node, file: Option<&Path>, tag: Option<&str>) -> Result<Plan> {
+    if let Some(stories) = ralph::stories(&plan) {
+        ralph::read(stories).into_plan(Format::Ralph, file)
+    } else if let Some(records) = beads::records(&plan) {
+        beads::read(records).into_plan(Format::Beads, file)
+    } else if let Some(tags) = task_master::tags(&plan) {
+        task_master::read(&tags, file, tag)
+    } else {
+        own::read(plan)
+    }
+}
+
+impl Plan {
+    fn new(format: Format, entries: Vec<Entry>, left_out: Vec<LeftOut>) -> Self {
+        Self { format, tag: None, other_tags: Vec::new(), entries, left_out }
     }
 }
