@@ -1,5 +1,6 @@
 //! Running cargo on this workspace.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,8 +13,15 @@ pub fn root() -> &'static Path {
 }
 
 pub fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.args(arguments).current_dir(root());
+    let mut command = in_workspace(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.args(arguments);
+    command
+}
+
+/// Cargo, or a program that starts it.
+pub fn in_workspace(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
     // `cargo run` describes xtask's own package in these, and build scripts that watch them would run again.
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| {
@@ -38,11 +46,17 @@ pub fn run(command: &mut Command) -> Result {
     if command.status()?.success() { Ok(()) } else { Err(format!("`{line}` failed").into()) }
 }
 
+/// What a cargo command that must succeed prints.
+pub fn output(arguments: &[&str]) -> Result<String> {
+    let output = command(arguments).stderr(Stdio::inherit()).output()?;
+    if !output.status.success() {
+        return Err(format!("`cargo {}` failed", arguments.join(" ")).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 pub fn metadata() -> Result<Value> {
-    let output = command(&["metadata", "--format-version", "1", "--no-deps"])
-        .stderr(Stdio::inherit())
-        .output()?;
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(serde_json::from_str(&output(&["metadata", "--format-version", "1", "--no-deps"])?)?)
 }
 
 pub fn target_folder() -> Result<PathBuf> {
@@ -55,6 +69,7 @@ pub fn binary(profile: &str) -> Result<PathBuf> {
 }
 
 /// Builds the program that fills stores. With `donegate` beside it, both use one build of their dependencies.
+#[cfg(unix)]
 pub fn filler() -> Result<PathBuf> {
     build(&["xtask-fill", "donegate"], "release")
 }

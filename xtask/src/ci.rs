@@ -1,5 +1,6 @@
 //! Everything that must pass before a change lands.
 
+use crate::dist::Dist;
 use crate::faults::Faults;
 use crate::{Result, cargo, docs, layers, postgres};
 
@@ -23,5 +24,6 @@ pub fn run() -> Result {
             .env("DONEGATE_TEST_POSTGRES", &server.url),
     )?;
     docs::Docs { check: true }.run()?;
+    Dist { dev: true, all_platforms: false, check: true }.run()?;
     Faults { kills: 16, seed: 1, binary: Some(cargo::binary("dev")?), in_namespace: false }.run()
 }

@@ -28,6 +28,8 @@ impl Cross {
         let stub = cargo::root().join("xtask/stub-compiler");
         cargo::run(
             cargo::command(&["check", "--keep-going", "--package", "donegate"])
+                // The release workflow runs `dist` on both.
+                .args(["--package", "xtask"])
                 .args(TARGETS.iter().flat_map(|target| ["--target", target]))
                 // A folder of its own, so that it holds up no other build.
                 .arg("--target-dir")

@@ -1,0 +1,1 @@
+require("./native.js").install();
