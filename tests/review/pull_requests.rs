@@ -1,57 +1,34 @@
-//! The workflow of docs/pull-requests.md, read from the page and run in fresh clones.
+//! The steps of `action.yml`, run in fresh clones.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use donegate_sandbox::Ran;
 
 use crate::support::project::{CHECK, EVIDENCE, Project, SCRIPTED, reply};
+use crate::support::runner::{Cache, Job, release};
 
 const PAGE: &str = include_str!("../../docs/pull-requests.md");
 const WEAK_CHECK: &str = "[[check]]\nname = \"tests\"\nrun = \"true\"\n";
-
-/// The lines indented under the first line that is `key`, without their indentation.
-fn under(yaml: &str, key: &str) -> String {
-    let depth = |line: &str| line.len() - line.trim_start().len();
-    let mut lines = yaml.lines().skip_while(|line| line.trim() != key);
-    let outer = depth(lines.next().unwrap_or_else(|| panic!("no `{key}` in the workflow")));
-    let lines: Vec<&str> =
-        lines.take_while(|line| line.is_empty() || depth(line) > outer).collect();
-    lines
-        .iter()
-        .map(|line| line.get(depth(lines[0])..).unwrap_or_default())
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-fn variables(yaml: &str) -> Vec<(String, String)> {
-    let block = under(yaml, "env:");
-    let entries = block
-        .lines()
-        .filter(|line| !line.starts_with(' '))
-        .filter_map(|line| Some((line, line.split_once(": ")?)));
-    let value =
-        |line, value: &str| if value == "|" { under(&block, line) } else { value.to_owned() };
-    entries.map(|(line, (name, text))| (name.to_owned(), value(line, text))).collect()
-}
 
 /// A repository on the branch `work`, which is to be merged into `main`.
 struct PullRequest {
     origin: Project,
     body: String,
     runs: Cell<usize>,
+    cache: RefCell<Cache>,
 }
 
 impl PullRequest {
-    /// None without jq, which GitHub's runners have.
+    /// None without the tools that GitHub's runners have.
     fn open() -> Option<Self> {
         let origin = Project::scripted();
-        if !origin.allow("jq") {
-            donegate_sandbox::skip_without("jq");
+        if !release(&origin) {
             return None;
         }
         origin.git(&["switch", "-qc", "work"]);
-        Some(Self { origin, body: "Handle the empty cart.".into(), runs: Cell::new(0) })
+        let body = "Handle the empty cart.".into();
+        Some(Self { origin, body, runs: Cell::new(0), cache: RefCell::default() })
     }
 
     fn push(&self, path: &str, content: &str) {
@@ -100,36 +77,24 @@ impl PullRequest {
     }
 
     fn run_in(&self, clone: PathBuf, label: &str) -> Ran {
-        let (step, cache) = (under(PAGE, "- name: Review"), self.origin.outside("cache"));
-        let expressions = [
-            ("github.base_ref", "main"),
-            ("github.event.pull_request.title", "Fix the cart"),
-            ("github.event.pull_request.body", &self.body),
-            ("github.event.label.name", label),
-            ("github.event.sender.login", "maintainer"),
-            ("runner.temp", cache.to_str().unwrap()),
-            ("secrets.ANTHROPIC_API_KEY", ""),
-        ];
-        let fill = |text: &str| {
-            let filled = expressions.iter().fold(text.to_owned(), |text, (name, value)| {
-                text.replace(&format!("${{{{ {name} }}}}"), value)
-            });
-            assert!(
-                !filled.contains("${{"),
-                "an expression that this test does not know: {filled}"
-            );
-            filled
-        };
-        let mut command =
-            self.origin.command("bash", &["-e", "-c", &fill(&under(&step, "run: |"))]);
-        for (name, value) in variables(&under(PAGE, "gate:")).into_iter().chain(variables(&step)) {
-            command.env(name, fill(&value));
-        }
+        self.finish(self.job(clone, label))
+    }
+
+    fn job(&self, clone: PathBuf, label: &str) -> Job<'_> {
+        Job::new(&self.origin, clone)
+            .with("github.event_name", "pull_request")
+            .with("github.event.action", if label.is_empty() { "synchronize" } else { "labeled" })
+            .with("github.event.number", "7")
+            .with("github.base_ref", "main")
+            .with("github.event.pull_request.title", "Fix the cart")
+            .with("github.event.pull_request.body", &self.body)
+            .with("github.event.label.name", label)
+            .with("github.event.sender.login", "maintainer")
+    }
+
+    fn finish(&self, job: Job<'_>) -> Ran {
         self.origin.write(self.origin.outside("summary"), "");
-        command
-            .env("GITHUB_ACTIONS", "true")
-            .env("GITHUB_STEP_SUMMARY", self.origin.outside("summary"));
-        Ran::of(command.current_dir(clone))
+        job.run(&mut self.cache.borrow_mut())
     }
 
     fn summary(&self) -> String {
@@ -264,7 +229,66 @@ fn a_branch_is_not_judged_by_an_advisor_script_that_its_target_has_replaced() {
         "review.sh",
         &format!("#!/bin/sh\ncat > /dev/null; echo '{}'\n", reply("GAPS")),
     );
-    pull.run_in(pull.clone_with(&[]), "").exits(1).says("review.sh").says("git merge origin/main");
+    pull.run_in(pull.clone_with(&[]), "")
+        .exits(1)
+        .says("review.sh")
+        .says("git merge refs/remotes/origin/main");
     assert!(pull.origin.prompts().is_empty());
     pull.run().exits(1).says("GAPS");
+}
+
+#[test]
+fn a_decision_outlives_an_older_run_that_ends_after_it() {
+    let Some(pull) = PullRequest::open() else { return };
+    pull.push("donegate.toml", &format!("{WEAK_CHECK}{SCRIPTED}"));
+    pull.run().exits(4);
+    let mut older = pull.cache.borrow().clone();
+    pull.label("Donegate:Accept").exits(0);
+    pull.job(pull.merged(), "").run(&mut older).exits(4);
+    pull.cache.borrow_mut().extend(older.pop());
+
+    pull.run().exits(0).says("stored verdict");
+    pull.push("more.txt", "more\n");
+    pull.run().exits(0);
+    pull.run().exits(0).says("stored verdict");
+}
+
+#[test]
+fn a_tag_cannot_stand_in_for_the_target() {
+    let Some(pull) = PullRequest::open() else { return };
+    pull.push("donegate.toml", &format!("{WEAK_CHECK}{SCRIPTED}"));
+    pull.origin.git(&["tag", "origin/main"]);
+    pull.push("work.txt", "broken\n");
+    pull.run_in(pull.clone_with(&[]), "").exits(4).says("donegate.toml is protected");
+}
+
+#[test]
+fn a_merge_queue_runs_the_checks_and_other_events_pass_nothing() {
+    let Some(pull) = PullRequest::open() else { return };
+    let on = |event| Job::new(&pull.origin, pull.merged()).with("github.event_name", event);
+    pull.push("work.txt", "done\n");
+    pull.finish(on("merge_group")).exits(0);
+    pull.finish(on("pull_request_target")).exits(2).says("pull_request and merge_group only");
+    pull.push("work.txt", "broken\n");
+    pull.finish(on("merge_group")).exits(1);
+    pull.finish(on("push").with("inputs.review", "false")).exits(0).says(env!("CARGO_PKG_VERSION"));
+    assert!(pull.origin.prompts().is_empty());
+}
+
+#[test]
+fn a_release_that_is_missing_or_altered_is_not_installed() {
+    let Some(pull) = PullRequest::open() else { return };
+    pull.push("work.txt", "done\n");
+    let with = |input, value: &str| pull.finish(pull.job(pull.merged(), "").with(input, value));
+    with("inputs.version", "latest").exits(1).says("must be one release");
+    with("inputs.version", "v99.0.0").exits(1).says("Cannot download donegate-99.0.0-");
+    with("inputs.releases", "").exits(1).says("Set the input 'releases'");
+    with("inputs.sha256", &"0".repeat(64)).exits(1).says("not the expected one");
+
+    let folder = pull.origin.outside(concat!("releases/v", env!("CARGO_PKG_VERSION")));
+    let sums = pull.origin.read(folder.join("SHA256SUMS"));
+    let (sum, archive) = sums.trim().split_once("  ").unwrap();
+    with("inputs.sha256", &sum.to_uppercase()).exits(0);
+    pull.origin.write(folder.join(archive), "altered");
+    pull.run().exits(1).says("not the expected one");
 }

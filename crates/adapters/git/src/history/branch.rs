@@ -42,7 +42,8 @@ impl GitWorkspace {
     pub(crate) fn unknown_revision(&self, revision: &str) -> Error {
         let error = Error::usage(format!("`{revision}` is not a revision of this repository"));
         if self.is_shallow() {
-            let branch = revision.strip_prefix("origin/").unwrap_or(revision);
+            let branch = revision.trim_start_matches("refs/remotes/");
+            let branch = branch.strip_prefix("origin/").unwrap_or(branch);
             let fetch =
                 format!("git fetch --unshallow origin {branch}:refs/remotes/origin/{branch}");
             return error.next(format!(
