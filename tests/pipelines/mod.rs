@@ -2,5 +2,7 @@
 
 mod escalation;
 mod handover;
+mod jobs;
 mod planning;
+mod remote;
 pub mod run;

@@ -21,12 +21,12 @@ const RUN: &[&str] = &["run", "--commit", "--", "../agent"];
 
 impl Project {
     /// An agent that notes each call in `../calls` and `../briefing`, then runs `body` with the task's `$title`.
-    fn agent(&self, body: &str) {
+    pub fn agent(&self, body: &str) {
         let start = "briefing=$(cat); echo \"$briefing\" > ../briefing; title=$(echo \"$briefing\" | sed -n 3p)";
         self.script("../agent", &format!("{start}\necho $title >> ../calls\n{body}"));
     }
 
-    fn calls(&self) -> Vec<String> {
+    pub fn calls(&self) -> Vec<String> {
         self.read("../calls").lines().map(str::to_owned).collect()
     }
 

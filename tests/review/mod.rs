@@ -9,6 +9,7 @@ mod decisions;
 mod excerpts;
 mod fallbacks;
 mod false_green;
+mod head;
 mod ignored_source;
 mod limits;
 mod litter;

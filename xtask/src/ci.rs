@@ -25,5 +25,12 @@ pub fn run() -> Result {
     )?;
     docs::Docs { check: true }.run()?;
     Dist { dev: true, all_platforms: false, check: true }.run()?;
-    Faults { kills: 16, seed: 1, binary: Some(cargo::binary("dev")?), in_namespace: false }.run()
+    Faults {
+        kills: 16,
+        runs: 12,
+        seed: 1,
+        binary: Some(cargo::binary("dev")?),
+        in_namespace: false,
+    }
+    .run()
 }

@@ -11,6 +11,7 @@ pub mod escalation;
 pub mod file_name;
 mod ids;
 pub mod ignored;
+pub mod job;
 #[cfg(test)]
 mod laws;
 pub mod owed;

@@ -8,6 +8,7 @@ mod candidate;
 mod checks;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod jobs;
 mod notifier;
 mod store;
 mod store_fault;
@@ -19,6 +20,7 @@ pub use advisor::*;
 pub use agent::*;
 pub use candidate::*;
 pub use checks::*;
+pub use jobs::*;
 pub use notifier::*;
 pub use store::*;
 pub use store_fault::*;

@@ -39,7 +39,10 @@ pub use reports::{
 };
 pub use review::record::{OutsideReview, read_outside_review};
 pub use review::{ReviewRequest, Reviews};
-pub use run::{Finished, MAX_ATTEMPTS, Pipeline, Run, Runs, Stage, Watcher};
+pub use run::jobs::{Jobs, Preparation, Visit, WireIn};
+pub use run::parallel::{Crew, ParallelRun, Worker};
+pub use run::serial::Pipeline;
+pub use run::{Finished, Halt, MAX_ATTEMPTS, Run, Runs, Stage, Watcher};
 pub use scan::{Scan, Scanned};
 pub use secrets::trace_sources;
 pub use setup::doctor::Doctor;

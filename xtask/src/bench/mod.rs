@@ -9,6 +9,7 @@ mod conversation;
 mod hooks;
 mod measure;
 mod oversight;
+mod pipelines;
 mod project;
 mod review;
 mod scan;
@@ -39,6 +40,7 @@ const SCENARIOS: &[(&str, Scenario)] = &[
     ("awkward", awkward::run),
     ("stores", stores::run),
     ("oversight", oversight::run),
+    ("pipelines", pipelines::run),
 ];
 
 #[derive(clap::Args)]

@@ -5,6 +5,7 @@
 mod kills;
 mod outages;
 mod rig;
+mod runs;
 
 use std::path::PathBuf;
 
@@ -19,6 +20,9 @@ pub struct Faults {
     /// How many running processes to kill, on each store
     #[arg(long, default_value_t = 1_000)]
     pub kills: u32,
+    /// How many parallel runs to kill
+    #[arg(long, default_value_t = 200)]
+    pub runs: u32,
     /// Decides the moments
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
@@ -36,6 +40,7 @@ impl Faults {
         if self.in_namespace {
             return outages::full_disk(&binary);
         }
+        runs::run(&binary, self.runs, self.seed)?;
         let server = Server::start()?;
         outages::read_only(&binary)?;
         outages::full_disk_in_namespace(&binary)?;

@@ -4,17 +4,19 @@ use std::io::{self, Write};
 
 use donegate_domain::secrets::{LineMasker, Secrets};
 
+use crate::Show;
+
 /// A line that grows past this is passed on in pieces.
 const LONGEST_LINE: usize = 1 << 20;
 
-pub struct Relay {
+pub struct Relay<'a> {
     masker: LineMasker,
-    show: fn(&str),
+    show: &'a Show,
     line: Vec<u8>,
 }
 
-impl Relay {
-    pub fn new(secrets: &Secrets, show: fn(&str)) -> Self {
+impl<'a> Relay<'a> {
+    pub fn new(secrets: &Secrets, show: &'a Show) -> Self {
         Self { masker: LineMasker::new(secrets.clone()), show, line: Vec::new() }
     }
 
@@ -28,7 +30,7 @@ impl Relay {
     }
 }
 
-impl Write for Relay {
+impl Write for Relay<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.line.extend(piece);
@@ -48,7 +50,7 @@ impl Write for Relay {
     }
 }
 
-impl Drop for Relay {
+impl Drop for Relay<'_> {
     fn drop(&mut self) {
         if !self.line.is_empty() {
             self.pass_on(self.line.len());

@@ -17,6 +17,7 @@ mod files;
 mod interpret;
 mod junit;
 mod log;
+mod main_worktree;
 mod missing_tool;
 mod raw_test;
 mod reports;
@@ -36,6 +37,7 @@ use donegate_domain::secrets::Secrets;
 use donegate_ports::CheckRunner;
 use donegate_process::Streams;
 use interpret::interpret;
+use main_worktree::MainWorktree;
 use reports::Reports;
 use scratch::Scratch;
 use shell_line::ShellLine;
@@ -76,6 +78,7 @@ const WITHHELD_VARIABLES: &[&str] = &[
 pub struct ShellChecks {
     root: PathBuf,
     virtualenv: Option<Virtualenv>,
+    main_worktree: Option<MainWorktree>,
 }
 
 #[async_trait]
@@ -89,7 +92,12 @@ impl CheckRunner for ShellChecks {
 
 impl ShellChecks {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, virtualenv: None }
+        Self { root, virtualenv: None, main_worktree: None }
+    }
+
+    /// For a linked worktree, names the one in which the user installed their tools.
+    pub fn beside(self, main_worktree: Option<PathBuf>) -> Self {
+        Self { main_worktree: main_worktree.map(MainWorktree::new), ..self }
     }
 
     /// Runs each check in the Python environment that `init` remembered, if it did.
@@ -135,7 +143,11 @@ impl ShellChecks {
         let scratch = Scratch::new(&root)?;
         let line = ShellLine::read(&check.run, &root);
         let reports = Reports::before_run(scratch.report(), &line, &root);
-        let process = self.virtualenv.iter().fold(line.process(), |line, venv| venv.activate(line));
+        let mut process =
+            self.virtualenv.iter().fold(line.process(), |line, venv| venv.activate(line));
+        if let Some(main) = &self.main_worktree {
+            process = main.introduce(process, &self.root, self.virtualenv.as_ref()).await;
+        }
         let output = process
             // The shell takes its first argument as its own name.
             .arg("sh")

@@ -134,6 +134,10 @@ impl Git {
         self.stdin(items.into_iter().map(|item| format!("{item}\n")).collect::<String>())
     }
 
+    pub fn holding(self, file: std::fs::File) -> Self {
+        Self { process: self.process.holding(file), ..self }
+    }
+
     pub fn cap(self, bytes: usize) -> Self {
         Self { process: self.process.cap(bytes), ..self }
     }

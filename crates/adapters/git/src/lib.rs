@@ -7,6 +7,7 @@ mod cli;
 mod diff;
 mod files;
 mod history;
+mod jobs;
 mod litter;
 mod object;
 mod objects;
@@ -31,6 +32,7 @@ use donegate_ports::{
 
 use crate::cli::Git;
 use crate::history::{identity, provenance};
+pub use crate::jobs::GitJobs;
 use crate::litter::Litter;
 use crate::objects::reader;
 use crate::objects::scratch::Scratch;
@@ -54,7 +56,7 @@ impl GitWorkspace {
         let repository = Repository::discover(folder)?;
         Ok(Self {
             scratch: Scratch::new(&repository),
-            litter: Litter::new(&repository.root),
+            litter: Litter::new(&repository),
             repository,
             reader: Default::default(),
             last_comparison: Default::default(),
@@ -75,6 +77,14 @@ impl GitWorkspace {
     /// For what all worktrees of the repository share. It may not exist yet.
     pub fn shared_dir(&self) -> PathBuf {
         self.repository.shared_dir()
+    }
+
+    /// For a linked worktree, the one that has the user's installed dependencies: its job's home, or the main one.
+    pub fn main_worktree(&self) -> Option<PathBuf> {
+        let Repository { git_dir, common_dir, .. } = &self.repository;
+        let main =
+            common_dir.parent().filter(|_| git_dir != common_dir && common_dir.ends_with(".git"));
+        jobs::home_of(&self.repository).or(main.map(Path::to_owned))
     }
 
     /// A git command that sees snapshots and kept trees, and writes only to the scratch folder.
@@ -186,7 +196,11 @@ impl Worktree for GitWorkspace {
     }
 
     fn credential_files(&self, search: Search) -> Vec<FileOnDisk> {
-        self.find_credential_files(search)
+        let mut files = self.find_credential_files(search);
+        // A job's worktree lacks the ignored files of its home, whose values its work may still quote.
+        let home = jobs::home_of(&self.repository).and_then(|home| Self::discover(&home).ok());
+        files.extend(home.iter().flat_map(|home| home.find_credential_files(Search::Quick)));
+        files
     }
 
     fn ignored_sources(&self, since: Timestamp) -> Vec<FileOnDisk> {
@@ -360,28 +374,7 @@ impl Commits for GitWorkspace {
     }
 
     async fn commit_all(&self, message: &str, except: &[String]) -> Result<Option<CommitId>> {
-        let git = |line, left_out: &[String]| {
-            let git = Git::as_user(&self.repository.root, line);
-            if left_out.is_empty() {
-                return git;
-            }
-            let exclusion =
-                |path: &String| [b":(exclude,literal)", &*paths::from_text(path), b"\0"].concat();
-            let pathspecs: Vec<u8> = left_out.iter().flat_map(exclusion).collect();
-            git.args(["--pathspec-from-file=-", "--pathspec-file-nul"])
-                .stdin([b".\0", &*pathspecs].concat())
-        };
-        git("add --all", &[except, &self.litter_paths().await?].concat()).bytes().await?;
-        // With paths, a commit also leaves out what the user has staged in the others.
-        let dry_run = git("commit --dry-run", except).output(&[0, 1]).await?;
-        if dry_run.exit != donegate_process::Exit::Code(0) {
-            return Ok(None);
-        }
-        git("commit --quiet --cleanup=whitespace", except)
-            .arg(format!("--message={message}"))
-            .bytes()
-            .await?;
-        Ok(self.head().await?.commit)
+        self.commit_except(message, except).await
     }
 
     async fn has_held(&self, path: &str, content: &str) -> Result<bool> {

@@ -61,6 +61,14 @@ impl Repository {
         self.common_dir == other.common_dir && self.git_dir != other.git_dir
     }
 
+    /// For each linked worktree, git's folder for it, and where its `.git` file was when git last knew.
+    pub fn linked(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> + use<> {
+        crate::files::entries(&self.common_dir.join("worktrees")).filter_map(|entry| {
+            let pointer = fs::read(entry.path().join("gitdir")).ok()?;
+            Some((entry.path(), entry.path().join(paths::to_system(pointer.trim_ascii_end()))))
+        })
+    }
+
     pub fn index(&self) -> PathBuf {
         self.git_dir.join("index")
     }

@@ -3,12 +3,12 @@
 use clap::Args;
 use donegate_domain::Result;
 use donegate_domain::task::out_of_scope;
-use donegate_services::Decisions;
+use donegate_services::{Decisions, Preparation, Wired};
 
 use super::Global;
 use super::task::show_task;
 use crate::exit::Exit;
-use crate::wiring;
+use crate::wiring::{self, jobs::Home};
 
 #[derive(Args)]
 struct Decision {
@@ -49,8 +49,9 @@ pub struct Override {
 impl Resolve {
     pub async fn run(&self, global: &Global) -> Result<Exit> {
         let (Decision { id, reason }, concept) = (&self.decision, self.out_of_scope.as_deref());
-        let task =
-            wiring::wire::<Decisions>(global)?.resolve(id.as_deref(), reason, concept).await?;
+        let home = Home::new(wiring::ports(global)?)?;
+        let id = home.jobs().meant(id.as_deref()).await?;
+        let task = Decisions::wire(&home.ports).resolve(id.as_deref(), reason, concept).await?;
         let written =
             concept.map(out_of_scope::path).transpose()?.map(|path| format!(" Wrote {path}."));
         Ok(show_task(
@@ -66,9 +67,11 @@ impl Waive {
     pub async fn run(&self, global: &Global) -> Result<Exit> {
         let mut words = self.words.iter().rev();
         let what = words.next().map_or("", String::as_str);
-        let (task, waiver) = wiring::wire::<Decisions>(global)?
-            .waive(words.next().map(String::as_str), what, &self.reason)
-            .await?;
+        let home = Home::new(wiring::ports(global)?)?;
+        let id = home.jobs().meant(words.next().map(String::as_str)).await?;
+        let waive =
+            async |decisions: Decisions| decisions.waive(id.as_deref(), what, &self.reason).await;
+        let (task, waiver) = home.at_task(id.as_deref(), Preparation::Files, waive).await?;
         let next = match task.hold {
             Some(hold) => hold.how_to_lift(&task.id),
             None => format!("run `{}`", task.review_target().command()),
@@ -79,9 +82,12 @@ impl Waive {
 
 impl Override {
     pub async fn run(&self, global: &Global) -> Result<Exit> {
-        let task = wiring::wire::<Decisions>(global)?
-            .override_gate(self.decision.id.as_deref(), &self.decision.reason)
-            .await?;
+        let Decision { id, reason } = &self.decision;
+        let home = Home::new(wiring::ports(global)?)?;
+        let id = home.jobs().meant(id.as_deref()).await?;
+        let pass =
+            async |decisions: Decisions| decisions.override_gate(id.as_deref(), reason).await;
+        let task = home.at_task(id.as_deref(), Preparation::Files, pass).await?;
         Ok(show_task(global, &task, "Overrode the gate of", "It is passed for this tree only."))
     }
 }

@@ -54,6 +54,13 @@ pub async fn in_passing(ports: &Ports, reviews: bool) {
     }
 }
 
+/// For a command that goes on for long, and so comes here again and again.
+pub async fn if_due(ports: &Ports) {
+    if Dispatcher::wire(ports).has_notices_due() {
+        in_passing(ports, false).await;
+    }
+}
+
 /// Hands notices that are due to a process of its own, so that no notifier can slow the caller.
 pub fn in_background(ports: &Ports, global: &Global) {
     if !Dispatcher::wire(ports).has_notices_due() {

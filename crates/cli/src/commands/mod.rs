@@ -3,7 +3,7 @@
 mod check;
 mod consult;
 mod decide;
-mod deliver;
+pub mod deliver;
 mod doctor;
 mod generated;
 pub mod hook;
@@ -16,6 +16,7 @@ mod record;
 mod report;
 mod review;
 mod run;
+mod run_crew;
 mod scan;
 mod scan_sarif;
 mod scan_text;
@@ -63,7 +64,7 @@ enum Command {
     /// Add, start, finish and list tasks
     #[command(subcommand)]
     Task(task::Task),
-    /// Work through the ready tasks with an agent, halting at a gate that stays closed
+    /// Work through the ready tasks with an agent, one at a time or in parallel
     Run(run::Run),
     /// Show a task's history
     Log(status::Log),

@@ -4,13 +4,14 @@ use clap::Args;
 use donegate_domain::Result;
 use donegate_domain::review::{GateReport, Reason};
 use donegate_render::report::{Reader, json};
-use donegate_services::{OutsideReview, Reviews, read_outside_review};
+use donegate_services::{OutsideReview, Preparation, Reviews, read_outside_review};
 
 use super::Global;
 use super::status::Shown;
 use crate::exit::Exit;
+use crate::input;
 use crate::output::style;
-use crate::{input, wiring};
+use crate::wiring::jobs::Home;
 
 #[derive(Args)]
 pub struct Record {
@@ -49,9 +50,10 @@ impl Record {
             });
             return Ok(if opinion.verdict.approves() { Exit::Fine } else { Exit::NotPassed });
         }
-        let (reviews, progress) = wiring::wire_with_progress::<Reviews>(global)?;
+        let (home, progress) = Home::with_progress(global)?;
         let review = OutsideReview { report, reviewer: self.reviewer.clone(), witnessed_on: None };
-        let gate_report = reviews.record(self.task.clone(), &review).await?;
+        let record = async |reviews: Reviews| reviews.record(self.task.clone(), &review).await;
+        let gate_report = home.at_task(self.task.as_deref(), Preparation::Checks, record).await?;
         drop(progress);
         Ok(self.shown.print(global, &gate_report))
     }

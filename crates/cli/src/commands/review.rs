@@ -2,15 +2,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 use donegate_domain::Result;
+use donegate_domain::review::{GateReport, NextStep, ReviewTarget};
 use donegate_domain::task::Declared;
-use donegate_services::{ReviewRequest, Reviews};
+use donegate_services::{Preparation, ReviewRequest, Reviews};
 use serde_json::json;
 
 use super::Global;
 use super::status::Shown;
 use crate::exit::Exit;
+use crate::input;
 use crate::output::style;
-use crate::{input, wiring};
+use crate::wiring::jobs::Home;
 
 #[derive(Args)]
 pub struct Review {
@@ -20,6 +22,9 @@ pub struct Review {
     /// With no task: review the branch against its merge base with REV, under REV's policy
     #[arg(long, value_name = "REV", conflicts_with = "task")]
     base: Option<String>,
+    /// Review this commit or branch in a temporary worktree, and leave yours alone
+    #[arg(long, value_name = "REV", conflicts_with = "task")]
+    head: Option<String>,
     /// With no task: what the change is meant to do
     #[arg(long, value_name = "TEXT", conflicts_with = "task", allow_hyphen_values = true)]
     goal: Option<String>,
@@ -74,14 +79,45 @@ impl Review {
             },
             declared: self.size.declared(),
         };
-        let (reviews, progress) = wiring::wire_with_progress::<Reviews>(global)?;
+        let (home, progress) = Home::with_progress(global)?;
         if self.dry_run {
-            let request = reviews.review_request(&request).await?;
+            let text = self.there(&home, request, Reviews::review_request).await?;
             drop(progress);
-            return Ok(global.show(&json!({"request": request}), |_| style::plain(&request)));
+            return Ok(global.show(&json!({"request": text}), |_| style::plain(&text)));
         }
-        let gate_report = reviews.review(&request).await?;
+        let mut gate_report = self.there(&home, request, Reviews::review).await?;
         drop(progress);
+        self.name_head(&mut gate_report);
         Ok(self.shown.print(global, &gate_report))
+    }
+
+    /// Does the job in the worktree that has what is to be reviewed.
+    async fn there<Value>(
+        &self,
+        home: &Home,
+        mut request: ReviewRequest,
+        job: impl AsyncFnOnce(&Reviews, &ReviewRequest) -> Result<Value>,
+    ) -> Result<Value> {
+        let Some(head) = &self.head else {
+            let job = async |reviews: Reviews| job(&reviews, &request).await;
+            return home.at_task(self.task.as_deref(), Preparation::Checks, job).await;
+        };
+        let (visit, base) = home.jobs().visit_commit(head, self.base.as_deref()).await?;
+        request.base = Some(base);
+        home.during(visit, async |reviews: Reviews| job(&reviews, &request).await).await
+    }
+
+    /// Without `--head`, the command in the next step would review the user's own worktree.
+    fn name_head(&self, report: &mut GateReport) {
+        if let Some(head) = &self.head
+            && let Some(
+                NextStep::Review(target)
+                | NextStep::ReviewAgain(target)
+                | NextStep::Fix(target)
+                | NextStep::Correct(target),
+            ) = &mut report.next
+        {
+            *target = ReviewTarget::Commit { head: head.clone(), base: self.base.clone() };
+        }
     }
 }

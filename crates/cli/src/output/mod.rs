@@ -1,5 +1,7 @@
 //! What the user sees. Results go to stdout; progress, warnings and errors go to stderr.
 
+pub mod agent_log;
+pub mod board;
 pub mod gate_report;
 pub mod github;
 pub mod history;

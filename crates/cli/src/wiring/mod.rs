@@ -2,6 +2,7 @@
 
 pub mod advisors;
 pub mod deliveries;
+pub mod jobs;
 mod lazy_store;
 mod policy_reader;
 pub mod store;
@@ -18,7 +19,7 @@ use donegate_domain::secrets::Secrets;
 use donegate_domain::{Error, Result};
 use donegate_git::GitWorkspace;
 use donegate_local_state::{FolderState, SteadyClock};
-use donegate_ports::{Detected, Environment, Store, Worktree};
+use donegate_ports::{Detected, Environment, PolicyReader, Store, Worktree};
 use donegate_services::{Ports, SharedState, Wired};
 
 use self::lazy_store::LazyStore;
@@ -91,8 +92,12 @@ pub fn lazy_ports(workspace: GitWorkspace, global: &Global) -> Ports {
     assemble(Arc::new(LazyStore::new(workspace.root(), global)), workspace)
 }
 
+fn policy_reader() -> Arc<dyn PolicyReader> {
+    Arc::new(policy_reader::WithHostFiles(policies()))
+}
+
 fn assemble(store: Arc<dyn Store>, workspace: GitWorkspace) -> Ports {
-    let policy_reader = Arc::new(policy_reader::WithHostFiles(policies()));
+    let policy_reader = policy_reader();
     let workspace = Arc::new(workspace.with_policy_reader(policy_reader.clone()));
     Ports {
         actor: system::actor(),
@@ -101,7 +106,9 @@ fn assemble(store: Arc<dyn Store>, workspace: GitWorkspace) -> Ports {
         shared: SharedState(Arc::new(FolderState::new(workspace.shared_dir()))),
         clock: Arc::new(SteadyClock::new(&workspace.shared_dir())),
         checks: Arc::new(
-            ShellChecks::new(workspace.root().to_owned()).within(virtualenv(&workspace)),
+            ShellChecks::new(workspace.root().to_owned())
+                .within(virtualenv(&workspace))
+                .beside(workspace.main_worktree()),
         ),
         worktree: workspace.clone(),
         snapshots: workspace.clone(),

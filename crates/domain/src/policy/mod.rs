@@ -47,6 +47,8 @@ pub struct Policy {
     pub rules: Rules,
     /// Where escalations go.
     pub notify: Vec<Notify>,
+    /// How `run --jobs` and `review --head` prepare their worktrees.
+    pub run: RunSettings,
     /// Added by whoever reads the policy.
     #[serde(skip)]
     pub host_files: HostFiles,
@@ -137,6 +139,14 @@ impl Default for Rules {
             max_rounds: const { std::num::NonZeroU32::new(3).expect("three is not zero") },
         }
     }
+}
+
+/// How `run --jobs` and `review --head` prepare their worktrees.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunSettings {
+    /// A shell line, run in the root of each new worktree, that installs what the checks need.
+    pub setup: Option<String>,
 }
 
 /// A route for escalations.

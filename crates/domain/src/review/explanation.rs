@@ -95,6 +95,13 @@ pub enum ReviewTarget {
     Task(TaskId),
     /// The base that this branch task is measured from.
     Base(TaskId, String),
+    /// A revision that is not checked out.
+    Commit {
+        /// The revision.
+        head: String,
+        /// What it is measured from, if the user said so.
+        base: Option<String>,
+    },
 }
 
 impl ReviewTarget {
@@ -104,6 +111,14 @@ impl ReviewTarget {
             Self::Worktree => "donegate review".into(),
             Self::Task(id) => format!("donegate review --task {}", id.short()),
             Self::Base(_, base) => format!("donegate review --base {}", text::shell_word(base)),
+            Self::Commit { head, base } => {
+                let base = base.iter().map(|base| format!(" --base {}", text::shell_word(base)));
+                format!(
+                    "donegate review --head {}{}",
+                    text::shell_word(head),
+                    String::from_iter(base)
+                )
+            }
         }
     }
 }

@@ -80,7 +80,7 @@ impl Policy {
     ///
     /// Every field is named, so a new one does not compile until it is placed.
     pub fn digest(&self) -> Digest {
-        let Self { project, checks, advisor, rules, notify, host_files: _ } = self;
+        let Self { project, checks, advisor, rules, notify, run: _, host_files: _ } = self;
         let Rules { shared_code, interactive_ui, protected, ignore, max_rounds, gate_push: _ } =
             rules;
         let form_1 = json!({

@@ -100,6 +100,14 @@ impl WorkFingerprint {
 }
 
 impl Task {
+    /// The commit that the task first started on, wherever it has been moved to since.
+    pub fn first_commit(&self) -> Option<&CommitId> {
+        self.history.iter().find_map(|event| match &event.kind {
+            EventKind::Started { start, .. } => start.head.as_ref(),
+            _ => None,
+        })
+    }
+
     /// What a finished task left, and the commit it finished on, if that was noted.
     pub fn work(&self) -> Option<(&WorkFingerprint, Option<&CommitId>)> {
         self.history.iter().find_map(|event| match &event.kind {

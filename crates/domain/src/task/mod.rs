@@ -10,6 +10,7 @@ mod requirements;
 mod summary;
 mod tier;
 mod transitions;
+mod waiting;
 pub mod words;
 
 pub use draft::{Draft, stated_criteria};

@@ -8,6 +8,9 @@ use crate::review::Verdict;
 use crate::task::{EventKind, Gate, Hold, Instruction, NewTask, Origin, Priority, Status, Task};
 use crate::{TaskId, Timestamp, WorktreeId};
 
+/// The verifier of a judgement that nobody else had a part in.
+const THE_GATE: &str = "donegate";
+
 /// Derived from a task's events and stored beside them. It finds tasks; only the events open a gate.
 ///
 /// The SQL store keeps the fields by position: add a new one last, with a default.
@@ -53,6 +56,13 @@ impl Summary {
     /// Its gate rests on the `evidence` advisor, which every output must say.
     pub fn is_simulated(&self) -> bool {
         self.gate == Gate::Passed && self.verifier.as_deref() == Some(crate::policy::EVIDENCE)
+    }
+
+    /// Its last review ended with no verdict, and nothing has happened since.
+    pub fn could_not_be_judged(&self) -> bool {
+        self.status == Status::InProgress
+            && self.verifier.as_deref() == Some(THE_GATE)
+            && (self.verdict, self.hold, self.judged_at) == (None, None, Some(self.updated_at))
     }
 
     /// More than time stands between this task and those that wait for it.
@@ -243,10 +253,10 @@ fn verifier_and_reason(kind: &EventKind) -> (Option<String>, Option<String>) {
             (review.verifier(), format!("{}: {}", review.verdict(), review.labelled_reason()))
         }
         EventKind::Unjudged(unjudged) => {
-            ("donegate", format!("could not judge: {}", crate::text::headline(&unjudged.cause)))
+            (THE_GATE, format!("could not judge: {}", crate::text::headline(&unjudged.cause)))
         }
         EventKind::Referred { findings, .. } => {
-            ("donegate", crate::text::list(findings.iter().map(|finding| &finding.problem), 2))
+            (THE_GATE, crate::text::list(findings.iter().map(|finding| &finding.problem), 2))
         }
         EventKind::Overridden { reason, .. } => {
             ("person", format!("overridden: {}", crate::text::headline(reason)))

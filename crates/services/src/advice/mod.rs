@@ -7,7 +7,7 @@ mod conventions;
 mod excerpts;
 mod guidance;
 mod hunks;
-mod lock_files;
+pub(crate) mod lock_files;
 mod material;
 mod need;
 mod parts;

@@ -1,6 +1,7 @@
 //! Runs a policy's checks: which of them, in what order, and which results still hold.
 
 pub mod command;
+mod merged;
 mod one;
 mod order;
 mod plan;

@@ -91,11 +91,7 @@ impl IgnoredWork {
         context: &mut ReviewContext,
         began: Timestamp,
     ) -> Result<()> {
-        let written = self.worktree.ignored_sources(began);
-        if !written.is_empty() {
-            let mut built = self.built()?;
-            built.extend(written.into_iter().map(|file| file.path));
-            self.local.put(BUCKET, BUILT, &built)?;
+        if self.note_built(began)? {
             context.ignored = self.ignored_work(task, &context.tree).await?;
             context.subject = crate::review::context::subject(
                 task,
@@ -107,6 +103,17 @@ impl IgnoredWork {
             );
         }
         Ok(())
+    }
+
+    /// Takes the ignored source that was written from `since` on for build output. False if there is none.
+    pub(crate) fn note_built(&self, since: Timestamp) -> Result<bool> {
+        let written = self.worktree.ignored_sources(since);
+        if written.is_empty() {
+            return Ok(false);
+        }
+        let mut built = self.built()?;
+        built.extend(written.into_iter().map(|file| file.path));
+        self.local.put(BUCKET, BUILT, &built).map(|()| true)
     }
 
     fn built(&self) -> Result<BTreeSet<String>> {

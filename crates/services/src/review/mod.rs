@@ -3,6 +3,7 @@
 pub mod context;
 mod failing_test;
 pub mod ignored;
+mod merge;
 pub mod record;
 pub mod verdicts;
 

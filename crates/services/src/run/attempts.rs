@@ -1,101 +1,162 @@
-//! One task of a run: agent, review and feedback until it finishes. Every step can be resumed.
+//! One task of a run: agent, review and feedback until it is approved. Every step can be resumed.
 
 use donegate_domain::check::Ending;
 use donegate_domain::conversation::honest_exit;
 use donegate_domain::escalation::{Audience, EscalationKind};
 use donegate_domain::review::{GateReport, Outcome};
 use donegate_domain::task::{Gate, Task};
-use donegate_domain::{CommitId, Digest, Error, ErrorKind, Result, TreeId, text};
-use donegate_ports::Assignment;
+use donegate_domain::{CommitId, Digest, Error, ErrorKind, Result, TaskId, TreeId, text};
+use donegate_ports::{Agent, Assignment, Work};
 use donegate_render::executor_prompt;
 use donegate_render::report::{Reader, next, reason};
 use serde::{Deserialize, Serialize};
 
-use super::{Finished, MAX_ATTEMPTS, Pipeline, Stage};
+use super::{Finished, MAX_ATTEMPTS, Runs, Stage, Watcher};
 use crate::conversations::watch;
 
 const BUCKET: &str = "runs";
+/// A commit hook that formats may change the files once or twice, and then has no more to do.
+const MAX_COMMITS: usize = 3;
 
 /// How far a task has got. If this is lost, the agent gets another turn; no gate depends on it.
 #[derive(Default, Serialize, Deserialize)]
-struct Bookmark {
-    /// The agent and the revision of the brief that the attempts count for.
+pub(super) struct Bookmark {
+    /// The agent and the brief that the attempts count for.
     terms: Digest,
     attempts: u32,
     /// The agent's account of an attempt that has no verdict yet.
-    unjudged: Option<String>,
+    pub unjudged: Option<String>,
     /// Who wrote it, knowing how many of a person's answers. Another agent or a new answer gets a turn first.
     author: (Digest, usize),
     /// The tree on which the attempts ran out.
     given_up_on: Option<TreeId>,
+    /// The approved tree, and the commit of it that was last sent to the branch.
+    #[serde(default)]
+    pub landing: Option<(TreeId, Work)>,
 }
 
-impl Pipeline<'_> {
-    pub(super) async fn complete(&self, mut task: Task) -> Result<Finished> {
+pub(super) struct Approved {
+    pub task: Task,
+    pub tree: TreeId,
+    pub commit: Option<CommitId>,
+}
+
+pub(super) struct Attempts<'a> {
+    pub runs: &'a Runs,
+    pub agent: &'a dyn Agent,
+    pub watcher: &'a dyn Watcher,
+}
+
+impl Runs {
+    /// Kept in the shared state, which outlives a job's worktree.
+    pub(super) fn bookmark(&self, task: &TaskId) -> Result<Bookmark> {
+        Ok(self.shared.local().get(BUCKET, task.as_str())?.unwrap_or_default())
+    }
+
+    pub(super) fn save_bookmark(&self, task: &TaskId, bookmark: &Bookmark) -> Result<()> {
+        self.shared.local().put(BUCKET, task.as_str(), bookmark)
+    }
+
+    /// Forgets how a finished task got there.
+    pub(super) fn finished(&self, task: &Task, commit: Option<CommitId>) -> Result<Finished> {
+        let attempts = self.bookmark(&task.id)?.attempts;
+        self.shared.local().remove(BUCKET, task.id.as_str())?;
+        Ok(Finished { id: task.id.clone(), title: task.title.clone(), attempts, commit })
+    }
+
+    pub(super) async fn tell_user(
+        &self,
+        task: &mut Task,
+        tree: &TreeId,
+        cause: &str,
+    ) -> Result<()> {
+        let policy = self.contexts.of(task, tree.clone()).await?.policy;
+        let now = self.clock.now();
+        let escalate = |task: &mut Task| {
+            task.escalate(now, EscalationKind::NeedsPerson, Audience::User, cause.into(), &policy);
+            Ok(())
+        };
+        self.tasks.update(task, escalate).await
+    }
+}
+
+/// Commits all but these paths, under the task's title.
+pub(super) async fn commit_as(
+    runs: &Runs,
+    task: &Task,
+    except: &[String],
+) -> Result<Option<CommitId>> {
+    let message = format!("{}\n\nDonegate-Task: {}\n", text::printable(&task.title), task.id);
+    runs.commits.commit_all(&message, except).await.map_err(|error| {
+        let next = answer(task);
+        error.next(format!(
+            "the work is approved but not committed: mend that or, for the agent to, {next}"
+        ))
+    })
+}
+
+impl Attempts<'_> {
+    /// Works until the tree is approved, and is still that tree after `commit`, whose hooks may edit it.
+    pub async fn until_committed(
+        &self,
+        id: &TaskId,
+        commit: impl AsyncFn(&Task, &TreeId) -> Result<Option<CommitId>>,
+    ) -> Result<Approved> {
+        let mut committed = None;
+        for _ in 0..MAX_COMMITS {
+            let (task, tree) = self.until_approved(id).await?;
+            committed = commit(&task, &tree).await?.or(committed);
+            if self.runs.snapshots.snapshot().await? == tree {
+                return Ok(Approved { task, tree, commit: committed });
+            }
+            let mut bookmark = self.runs.bookmark(id)?;
+            bookmark.unjudged.get_or_insert_default();
+            bookmark.author = self.author(&task);
+            self.runs.save_bookmark(id, &bookmark)?;
+        }
+        Err(Error::refused("each commit changes the files again, which voids the approval")
+            .next("correct the repository's commit hooks"))
+    }
+
+    async fn until_approved(&self, id: &TaskId) -> Result<(Task, TreeId)> {
         let runs = self.runs;
-        let mut bookmark: Bookmark = runs.local.get(BUCKET, task.id.as_str())?.unwrap_or_default();
-        let mut commits = Vec::new();
+        let mut bookmark = runs.bookmark(id)?;
         loop {
-            task = runs.tasks.load(&task.id).await?;
+            let mut task = runs.tasks.load(id).await?;
             task.require_started_in(&runs.worktree.id()?)?;
             task.require_unheld()?;
             runs.tasks.require_dependencies_done(&task).await?;
             let tree = runs.snapshots.snapshot().await?;
             if task.gate(&tree) == Gate::Passed {
-                let Some(commit) = self.commit(&task, &tree).await? else { break };
-                commits.push(commit);
-                if commits.len() > 2 {
-                    return Err(Error::refused(
-                        "each commit changes the files again, which voids the approval",
-                    )
-                    .next("correct the repository's commit hooks, or run without --commit"));
-                }
-                // A commit hook may have edited the approved tree. The next turn of the loop sees to that.
-                bookmark.unjudged.get_or_insert_default();
-                bookmark.author = self.author(&task);
-            } else if let Some(claim) = &bookmark.unjudged
-                && bookmark.author == self.author(&task)
-            {
-                let report = runs
-                    .reviews
-                    .review_task(
-                        task.clone(),
-                        Some(claim.as_str()).filter(|claim| !claim.trim().is_empty()),
-                    )
-                    .await;
-                watch::end(&runs.local)?;
-                let report = report?;
-                // Where nothing was done there may be nothing to judge, and only another turn can change that.
-                let is_idle =
-                    report.outcome == Outcome::CouldNotJudge && is_untouched(&task, &tree);
-                if report.gate == Gate::Failed || is_idle {
-                    bookmark.unjudged = None;
-                }
-                runs.local.put(BUCKET, task.id.as_str(), &bookmark)?;
-                self.watcher.hear(Stage::Reviewed(&report)).await;
-                if !is_idle {
-                    require_verdict(report)?;
-                }
-                continue;
-            } else {
-                self.attempt(&mut task, &tree, &mut bookmark).await?;
+                return Ok((task, tree));
             }
-            runs.local.put(BUCKET, task.id.as_str(), &bookmark)?;
+            let is_own = bookmark.author == self.author(&task);
+            let Some(claim) = bookmark.unjudged.as_deref().filter(|_| is_own) else {
+                self.attempt(&mut task, &tree, &mut bookmark).await?;
+                runs.save_bookmark(id, &bookmark)?;
+                continue;
+            };
+            let claim = Some(claim).filter(|claim| !claim.trim().is_empty());
+            let report = runs.reviews.review_task(task.clone(), claim).await;
+            watch::end(&runs.local)?;
+            let report = report?;
+            // Where nothing was done there may be nothing to judge, and only another turn can change that.
+            let is_idle = report.outcome == Outcome::CouldNotJudge && is_untouched(&task, &tree);
+            if report.gate == Gate::Failed || is_idle {
+                bookmark.unjudged = None;
+                runs.save_bookmark(id, &bookmark)?;
+            }
+            self.watcher.hear(Stage::Reviewed(&report)).await;
+            if !is_idle {
+                require_verdict(report)?;
+            }
         }
-        let task = runs.lifecycle.finish_task(Some(task.id.as_str())).await?;
-        runs.local.remove(BUCKET, task.id.as_str())?;
-        Ok(Finished {
-            id: task.id.clone(),
-            title: task.title.clone(),
-            attempts: bookmark.attempts,
-            commit: commits.pop(),
-        })
     }
 
     /// Gives the agent one turn. A turn counts once it has ended with something to review.
     async fn attempt(&self, task: &mut Task, tree: &TreeId, bookmark: &mut Bookmark) -> Result<()> {
         let runs = self.runs;
-        let terms = Digest::of_value(&(self.agent.identity(), task.revision));
+        let terms = Digest::of_value(&(self.agent.identity(), &task.requirements));
         if bookmark.terms != terms || bookmark.given_up_on.as_ref().is_some_and(|old| old != tree) {
             *bookmark = Bookmark { terms, ..Bookmark::default() };
         }
@@ -113,8 +174,8 @@ impl Pipeline<'_> {
                 task.id.short()
             );
             if bookmark.given_up_on.replace(tree.clone()).is_none() {
-                self.tell_user(task, tree, &cause).await?;
-                runs.local.put(BUCKET, task.id.as_str(), bookmark)?;
+                runs.tell_user(task, tree, &cause).await?;
+                runs.save_bookmark(&task.id, bookmark)?;
             }
             return Err(Error::refused(cause)
                 .next(format!("edit the work, name another agent, or {}", answer(task))));
@@ -138,13 +199,13 @@ impl Pipeline<'_> {
                 task.id.short(),
                 text::shorten(reason, 1000)
             );
-            self.tell_user(task, &now, &cause).await?;
+            runs.tell_user(task, &now, &cause).await?;
             return Err(Error::needs_person(cause).next(answer(task)));
         }
         if ended.ending != Ending::Exited(0) {
             if now == *tree {
                 return Err(Error::unavailable(format!("the agent {} and changed nothing in task {}", ended.ending, task.id.short()))
-                    .next("see its output above, or raise --timeout, then run again; this attempt does not count"));
+                    .next("read its output, or raise --timeout, then run again; this attempt does not count"));
             }
             self.watcher.hear(Stage::AgentFailed(&ended.ending)).await;
         }
@@ -155,33 +216,6 @@ impl Pipeline<'_> {
 
     fn author(&self, task: &Task) -> (Digest, usize) {
         (Digest::of([self.agent.identity()]), task.requirements.resolutions.len())
-    }
-
-    /// Commits the task's own files. None if they are committed already, or that was not asked for.
-    async fn commit(&self, task: &Task, tree: &TreeId) -> Result<Option<CommitId>> {
-        if !self.commit {
-            return Ok(None);
-        }
-        let commits = &self.runs.commits;
-        let change = self.runs.handover.change_of(task, tree, &commits.head().await?).await?;
-        if change.is_committed {
-            return Ok(None);
-        }
-        let message = format!("{}\n\nDonegate-Task: {}\n", text::printable(&task.title), task.id);
-        let committed = commits.commit_all(&message, &change.strays).await;
-        committed.map_err(|error| {
-            error.next("the work is approved but not committed; mend that, then run again")
-        })
-    }
-
-    async fn tell_user(&self, task: &mut Task, tree: &TreeId, cause: &str) -> Result<()> {
-        let (policy, now) =
-            (self.runs.contexts.of(task, tree.clone()).await?.policy, self.runs.clock.now());
-        let escalate = |task: &mut Task| {
-            task.escalate(now, EscalationKind::NeedsPerson, Audience::User, cause.into(), &policy);
-            Ok(())
-        };
-        self.runs.tasks.update(task, escalate).await
     }
 }
 

@@ -1,23 +1,36 @@
-//! `run`: works through the ready tasks with an agent, and halts at the first gate that stays closed.
+//! `run`: works through the ready tasks with an agent, in this worktree or in one for each task.
 
 mod attempts;
+pub mod jobs;
+mod landing;
+pub mod parallel;
+pub mod serial;
+mod setup;
+mod target;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use donegate_domain::actor::{Action, Actor};
 use donegate_domain::check::Ending;
+use donegate_domain::job::JobName;
+use donegate_domain::policy::Policy;
 use donegate_domain::review::GateReport;
-use donegate_domain::task::{Hold, Origin, Status, Task};
-use donegate_domain::{CommitId, Error, ErrorKind, Result, TaskId, text};
-use donegate_ports::{Agent, Clock, Commits, Lock, Query, Snapshots, Worktree};
+use donegate_domain::task::{Hold, Status, Summary, Task};
+use donegate_domain::{CommitId, Error, Result, TaskId, text};
+use donegate_ports::{
+    Agent, CheckRunner, Clock, Commits, Lock, Order, Progress, Query, Snapshots, Store, Trees,
+    Worktree,
+};
 use serde::Serialize;
 
-use crate::StartOptions;
-use crate::local::Local;
+use crate::checks::CheckSuite;
+use crate::finder::TaskFinder;
+use crate::local::{Local, Shared};
 use crate::policies::{Policies, no_policy};
 use crate::review::Reviews;
 use crate::review::context::Contexts;
+use crate::review::ignored::IgnoredWork;
 use crate::secrets::SecretFinder;
 use crate::tasks::handover::Handover;
 use crate::tasks::lifecycle::Lifecycle;
@@ -25,17 +38,9 @@ use crate::tasks::store::TaskStore;
 
 pub const MAX_ATTEMPTS: u32 = 6;
 
-pub struct Pipeline<'a> {
-    pub runs: &'a Runs,
-    pub agent: &'a dyn Agent,
-    /// Commit each approved task.
-    pub commit: bool,
-    pub watcher: &'a dyn Watcher,
-}
-
 #[async_trait::async_trait]
 pub trait Watcher: Sync {
-    /// The pipeline waits for this before it goes on.
+    /// The work waits for this before it goes on.
     async fn hear(&self, stage: Stage<'_>);
 }
 
@@ -48,6 +53,10 @@ pub enum Stage<'a> {
     /// The agent did not exit with 0. What it changed is still reviewed.
     AgentFailed(&'a Ending),
     Reviewed(&'a GateReport),
+    /// The work is approved, and waits for its turn to land.
+    Landing,
+    /// The task goes no further in this run. Its worktree is still there, if it had one.
+    Halted(&'a Error),
     Finished(&'a Finished),
 }
 
@@ -59,72 +68,103 @@ pub struct Finished {
     pub commit: Option<CommitId>,
 }
 
+/// A task that a run could not finish.
+#[derive(Clone, Debug, Serialize)]
+pub struct Halt {
+    pub id: TaskId,
+    pub title: String,
+    pub error: Error,
+    /// The git revision that holds its work, where its worktree is gone.
+    pub work: Option<String>,
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Run {
     pub finished: Vec<Finished>,
-    /// The task that the run halted on, if it was one task.
+    pub halted: Vec<Halt>,
+    /// The task of `error`, if it is about one task.
     pub halted_on: Option<TaskId>,
-    /// Why work is left.
+    /// The worst reason why work is left.
     pub error: Option<Error>,
 }
 
-impl Pipeline<'_> {
-    pub async fn run(&self) -> Run {
-        let mut run = Run::default();
-        run.error = self.work_through(&mut run).await.err();
-        run
+impl Run {
+    fn halt(&mut self, halt: Halt) {
+        self.fail(Some(halt.id.clone()), halt.error.clone());
+        self.halted.push(halt);
     }
 
-    async fn work_through(&self, run: &mut Run) -> Result<()> {
-        let _lock = self.prepare()?;
-        while let Some(task) = self.next_task().await? {
-            run.halted_on = Some(task.id.clone());
-            let finished = self.complete(task).await?;
-            self.watcher.hear(Stage::Finished(&finished)).await;
-            run.halted_on = None;
-            run.finished.push(finished);
+    fn fail(&mut self, task: Option<TaskId>, error: Error) {
+        if self.error.as_ref().is_none_or(|worst| error.kind > worst.kind) {
+            self.halted_on = task;
+            self.error = Some(error);
         }
-        self.require_none_waiting().await
     }
+}
 
-    fn prepare(&self) -> Result<Lock> {
-        self.runs.actor.may(Action::Run)?;
-        self.agent.probe()?;
-        self.runs.policies.current()?.ok_or_else(no_policy)?;
-        self.runs.local.try_lock("run")?.ok_or_else(|| {
+use_case! {
+    /// What a run needs in one worktree, besides its agent.
+    pub struct Runs {
+        actor: Actor,
+        contexts: Contexts,
+        finder: TaskFinder,
+        handover: Handover,
+        ignored: IgnoredWork,
+        lifecycle: Lifecycle,
+        local: Local,
+        policies: Policies,
+        reviews: Reviews,
+        secrets: SecretFinder,
+        shared: Shared,
+        suite: CheckSuite,
+        tasks: TaskStore,
+        checks: Arc<dyn CheckRunner>,
+        clock: Arc<dyn Clock>,
+        commits: Arc<dyn Commits>,
+        progress: Arc<dyn Progress>,
+        snapshots: Arc<dyn Snapshots>,
+        store: Arc<dyn Store>,
+        trees: Arc<dyn Trees>,
+        worktree: Arc<dyn Worktree>,
+    }
+}
+
+impl Runs {
+    /// Makes this the worktree's one run.
+    fn begin(&self, agent: &dyn Agent) -> Result<(Policy, Lock)> {
+        self.actor.may(Action::Run)?;
+        agent.probe()?;
+        let policy = self.policies.current()?.ok_or_else(no_policy)?;
+        let lock = self.local.try_lock("run")?.ok_or_else(|| {
             Error::refused("another `donegate run` is working in this worktree")
-                .next("give each run its own: `git worktree add PATH`")
-        })
+                .next("wait for it, or end it; `run --jobs N` works on several tasks at once")
+        })?;
+        Ok((policy, lock))
     }
 
-    /// The task left unfinished here, or else the first ready one that this worktree can claim.
-    async fn next_task(&self) -> Result<Option<Task>> {
-        let runs = self.runs;
-        let is_planned = |task: &Task| task.origin == Origin::Planned;
-        if let Some(task) = runs.tasks.task_here(&[Status::InProgress], is_planned).await? {
-            return Ok(Some(task));
-        }
-        let mut refusal = None;
-        for ready in runs.lifecycle.ready_tasks(None).await? {
-            let id = ready.summary.id;
-            match runs.lifecycle.start_task(id.as_str(), StartOptions::default()).await {
-                Ok(task) => return Ok(Some(task)),
-                // Another worktree was quicker, or has work that this task needs.
-                Err(error) if error.kind == ErrorKind::Refused => {
-                    if refusal.is_none() && runs.tasks.load(&id).await?.status == Status::Pending {
-                        refusal = Some(error);
-                    }
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        refusal.map_or(Ok(None), Err)
+    /// The paths in which the worktree differs from this commit, litter aside.
+    async fn uncommitted(&self, commit: &CommitId) -> Result<Vec<String>> {
+        let tree = self.snapshots.snapshot().await?;
+        self.contexts.paths_between(&self.commits.tree_of(commit.as_str()).await?, &tree).await
+    }
+
+    /// The planned tasks that parallel runs in this worktree have begun and not finished.
+    async fn unfinished_jobs(&self) -> Result<Vec<Summary>> {
+        let query = Query {
+            project: Some(self.policies.project().await?),
+            statuses: vec![Status::InProgress],
+            order: Order::Priority,
+            ..Query::default()
+        };
+        let home = self.worktree.id()?;
+        let mut tasks = self.store.query(&query).await?;
+        tasks.retain(|task| task.worktree == Some(JobName::of_task(&task.id).worktree(&home)));
+        Ok(tasks)
     }
 
     /// With nothing ready, says what the pending tasks wait for.
     async fn require_none_waiting(&self) -> Result<()> {
         let pending = self
-            .runs
             .lifecycle
             .list_tasks(Query { statuses: vec![Status::Pending], ..Query::default() })
             .await?;
@@ -135,7 +175,7 @@ impl Pipeline<'_> {
             .flat_map(|task| &task.waits_for)
             .filter(|id| !waiting.contains(id))
             .collect();
-        let causes = self.runs.tasks.summaries(causes.into_iter().cloned().collect()).await?;
+        let causes = self.tasks.summaries(causes.into_iter().cloned().collect()).await?;
         let count = text::count(pending.len(), "task");
         if let Some(held) = causes.iter().find(|task| task.hold == Some(Hold::Person)) {
             let cause = format!(
@@ -159,24 +199,5 @@ impl Pipeline<'_> {
             "run again once those are done; `donegate task start ID --take-over` claims an abandoned one, and \
              `donegate task list` shows what each waits for",
         ))
-    }
-}
-
-use_case! {
-    /// What a run needs besides its agent.
-    pub struct Runs {
-        actor: Actor,
-        contexts: Contexts,
-        handover: Handover,
-        lifecycle: Lifecycle,
-        local: Local,
-        policies: Policies,
-        reviews: Reviews,
-        secrets: SecretFinder,
-        tasks: TaskStore,
-        clock: Arc<dyn Clock>,
-        commits: Arc<dyn Commits>,
-        snapshots: Arc<dyn Snapshots>,
-        worktree: Arc<dyn Worktree>,
     }
 }

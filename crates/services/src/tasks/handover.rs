@@ -72,7 +72,15 @@ impl Handover {
         tree: &TreeId,
         head: &Head,
     ) -> Result<WorkFingerprint> {
-        let change = self.change_of(task, tree, head).await?;
+        self.fingerprint(&self.change_of(task, tree, head).await?, tree, head).await
+    }
+
+    pub(crate) async fn fingerprint(
+        &self,
+        change: &Change,
+        tree: &TreeId,
+        head: &Head,
+    ) -> Result<WorkFingerprint> {
         let spacing = change.files.len().div_ceil(MOST_FILES).max(1);
         let sample: Vec<&ChangedFile> = change.files.iter().step_by(spacing).collect();
         let paths: Vec<String> = sample.iter().map(|file| file.path.clone()).collect();

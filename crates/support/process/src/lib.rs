@@ -8,6 +8,7 @@ mod tree;
 mod windows_launch;
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::pin::pin;
@@ -102,6 +103,7 @@ pub struct Dialogue {
 pub struct Process {
     command: Command,
     input: Option<Vec<u8>>,
+    held: Option<File>,
     deadline: Option<Duration>,
     cap: usize,
     streams: Streams,
@@ -114,6 +116,7 @@ impl Process {
         Self {
             command: Command::new(program),
             input: None,
+            held: None,
             deadline: None,
             cap: DEFAULT_CAP,
             streams: Streams::default(),
@@ -164,6 +167,11 @@ impl Process {
         Self { input: Some(bytes.into()), ..self }
     }
 
+    /// With no other input, it gets this file as its input, and so holds the file's lock until it ends, even if we are killed.
+    pub fn holding(self, file: File) -> Self {
+        Self { held: Some(file), ..self }
+    }
+
     pub fn timeout(self, deadline: Duration) -> Self {
         Self { deadline: Some(deadline), ..self }
     }
@@ -194,11 +202,12 @@ impl Process {
 
     /// As `run`, and copies all of its stdout and stderr to these as they arrive.
     pub async fn run_copying(self, [out, err]: [impl Write; 2]) -> io::Result<Output> {
-        let Self { mut command, input, deadline, cap, streams, cleanup } = self;
+        let Self { mut command, input, held, deadline, cap, streams, cleanup } = self;
         let started = Instant::now();
         let program = command.as_std().get_program().to_owned();
         command = startable(command)?;
-        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        let no_input = held.map_or_else(Stdio::null, Stdio::from);
+        command.stdin(if input.is_some() { Stdio::piped() } else { no_input });
         let merged = connect(&mut command, streams)?;
         let (mut child, tree) = ProcessTree::spawn(command, cleanup)?;
 

@@ -10,7 +10,7 @@ use donegate_ports::{Commits, NewCommits};
 
 use super::provenance::{self, Commit};
 use crate::repository::Repository;
-use crate::{GitWorkspace, files, paths};
+use crate::{GitWorkspace, jobs};
 
 /// Of the branches that have moved since a pin, the newest this many are looked at.
 const MAX_BRANCHES: usize = 16;
@@ -18,10 +18,9 @@ const MAX_BRANCHES: usize = 16;
 pub fn bearings(repository: &Repository) -> Bearings {
     let stamp = |path: &Path| path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
     let places = [repository.git_dir.join("logs/HEAD"), repository.common_dir.join("refs/heads")];
-    let linked = files::entries(&repository.common_dir.join("worktrees")).filter_map(|entry| {
-        let pointer = fs::read(entry.path().join("gitdir")).ok()?;
-        Some(entry.path().join(paths::to_system(pointer.trim_ascii_end())))
-    });
+    // The work in a job's worktree is its own task's, and no conversation's.
+    let linked = repository.linked().filter(|(git_dir, _)| !jobs::is_job(git_dir));
+    let linked = linked.map(|(_, dot_git)| dot_git);
     let dot_gits =
         linked.chain([repository.common_dir.clone()]).filter(|dot_git| dot_git.ends_with(".git"));
     let roots = dot_gits.filter_map(|dot_git| crate::repository::real_path(dot_git.parent()?).ok());

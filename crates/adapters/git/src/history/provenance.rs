@@ -1,4 +1,4 @@
-//! Which commits are a task's own, and which predate it or were fetched.
+//! Which commits are a task's own, and which predate it, were fetched, or were landed by a parallel run.
 //!
 //! Dates prove little: they count whole seconds, and anyone can set them. So a commit predates the task if a tip noted
 //! at the pin reaches it, and was fetched only if a fetch brought it and no reflog shows it being made here.
@@ -11,6 +11,7 @@ use donegate_domain::task::Start;
 use donegate_domain::{CommitId, Result, Timestamp, text};
 
 use crate::cli::unexpected;
+use crate::jobs;
 use crate::object::Oid;
 use crate::repository::{Repository, remote_default};
 
@@ -78,9 +79,12 @@ pub async fn arrivals(
     }
     // Without a reflog, a commit that was backdated looks like an old one.
     let horizon = if head_is_logged { horizon(repository, start).await? } else { i64::MIN };
+    let landed = if start.known.is_empty() { Vec::new() } else { jobs::landed(repository) };
+    let landed: HashSet<String> = landed.into_iter().collect();
     let is_foreign = |commit: &&Commit| {
-        !made_here.contains(&commit.id)
-            && (fetched.contains(&commit.id) || commit.committed < horizon)
+        landed.contains(&commit.id)
+            || !made_here.contains(&commit.id)
+                && (fetched.contains(&commit.id) || commit.committed < horizon)
     };
     let (theirs, own): (Vec<&Commit>, Vec<&Commit>) = commits.iter().partition(is_foreign);
     let foreign: HashSet<String> = theirs.iter().map(|commit| commit.id.clone()).collect();

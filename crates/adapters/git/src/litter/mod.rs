@@ -1,4 +1,5 @@
-//! Untracked files that are no work: tool caches, a sandbox's placeholders, other hooks' state, and what the policy ignores.
+//! Untracked files that are no work: tool caches, a sandbox's placeholders, other hooks' state, what a job's `setup` left,
+//! and what the policy ignores.
 //!
 //! `ignore` is read from the policy on disk. Every snapshot holds that file, and a change to it needs a person's waiver,
 //! so no tree passes on an `ignore` that only an agent has set.
@@ -6,21 +7,26 @@
 mod base;
 mod names;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
 use donegate_domain::Result;
 use donegate_domain::policy::{self, Policy};
+use donegate_fs::Kind;
 use donegate_ports::PolicyReader;
 use names::Condition;
 
+use crate::repository::Repository;
 use crate::snapshot::UNTRACKED;
-use crate::{GitWorkspace, object, paths};
+use crate::{GitWorkspace, files, object, paths};
 
 /// Where a worktree's rules for litter come from.
 pub struct Litter {
     root: PathBuf,
+    /// The file that lists what `setup` left in a job's worktree.
+    left_by_setup: PathBuf,
     pub reader: Option<Arc<dyn PolicyReader>>,
 }
 
@@ -28,6 +34,7 @@ pub struct Litter {
 pub struct Rules<'a> {
     root: &'a Path,
     policy: Policy,
+    left_by_setup: HashSet<Vec<u8>>,
 }
 
 impl fmt::Debug for Litter {
@@ -37,8 +44,9 @@ impl fmt::Debug for Litter {
 }
 
 impl Litter {
-    pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), reader: None }
+    pub fn new(repository: &Repository) -> Self {
+        let left_by_setup = repository.state_dir().join("left-by-setup");
+        Self { root: repository.root.clone(), left_by_setup, reader: None }
     }
 
     pub fn policy_file(&self) -> PathBuf {
@@ -51,7 +59,9 @@ impl Litter {
         let is_regular = file.symlink_metadata().is_ok_and(|file| file.is_file());
         let reader = self.reader.as_ref().filter(|_| is_regular);
         let policy = reader.and_then(|reader| reader.parse(&fs::read(file).ok()?).ok());
-        Rules { root: &self.root, policy: policy.unwrap_or_default() }
+        let listed = fs::read(&self.left_by_setup).unwrap_or_default();
+        let left_by_setup = entries(&listed).map(<[u8]>::to_vec).collect();
+        Rules { root: &self.root, policy: policy.unwrap_or_default(), left_by_setup }
     }
 }
 
@@ -75,7 +85,9 @@ impl Rules<'_> {
                 empty_file().is_some_and(|file| file.permissions().readonly())
             }
         });
-        is_built_in || self.policy.rules.ignore.surely_match(&text) && !self.protect(&text)
+        let is_chosen =
+            self.left_by_setup.contains(path) || self.policy.rules.ignore.surely_match(&text);
+        is_built_in || is_chosen && !self.protect(&text)
     }
 
     fn protect(&self, path: &str) -> bool {
@@ -89,7 +101,19 @@ impl GitWorkspace {
     pub(crate) async fn litter_paths(&self) -> Result<Vec<String>> {
         let untracked = self.repository.git(UNTRACKED).bytes().await?;
         let rules = self.litter.rules();
-        let all = object::records(&untracked).map(|path| path.strip_suffix(b"/").unwrap_or(path));
-        Ok(all.filter(|path| rules.cover(path)).map(paths::to_text).collect())
+        Ok(entries(&untracked).filter(|path| rules.cover(path)).map(paths::to_text).collect())
     }
+
+    /// Only for a worktree that has no snapshot yet, since none would notice the change.
+    pub(crate) async fn take_untracked_for_litter(&self) -> Result<()> {
+        let untracked = self.repository.git(UNTRACKED).bytes().await?;
+        let file = &self.litter.left_by_setup;
+        let written = donegate_fs::replace(file, &untracked, Kind::Cache);
+        written.map(drop).map_err(files::unwritable(file))
+    }
+}
+
+/// The paths in a listing of untracked files, where a nested repository ends in `/`.
+fn entries(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
+    object::records(listing).map(|path| path.strip_suffix(b"/").unwrap_or(path))
 }
