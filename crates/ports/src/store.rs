@@ -1,3 +1,4 @@
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -87,9 +88,10 @@ pub struct Query {
 
 impl Query {
     /// Keeps the summaries that meet every part that a summary alone can answer: all but dependencies.
-    pub fn filter(&self, summaries: &mut Vec<Summary>) {
+    pub fn filter(&self, summaries: &mut Vec<impl Borrow<Summary>>) {
         let ids: Option<HashSet<&TaskId>> = self.ids.as_ref().map(|ids| ids.iter().collect());
         summaries.retain(|task| {
+            let task: &Summary = task.borrow();
             self.project.as_ref().is_none_or(|project| *project == task.project)
                 && ids.as_ref().is_none_or(|ids| ids.contains(&task.id))
                 && self.id_prefix.as_ref().is_none_or(|prefix| task.id.as_str().starts_with(prefix))
@@ -105,16 +107,17 @@ impl Query {
     }
 
     /// Puts summaries in the order asked for and cuts them to the limit.
-    pub fn arrange(&self, summaries: &mut Vec<Summary>) {
+    pub fn arrange(&self, summaries: &mut Vec<impl Borrow<Summary>>) {
         let rank = |task: &Summary| match self.order {
             Order::OldestFirst => (Reverse(None), task.created_at.as_duration()),
             Order::Priority => (Reverse(Some(task.priority)), task.created_at.as_duration()),
             Order::Recent => (Reverse(None), -task.updated_at.as_duration()),
         };
         // Cached keys, because a summary is large and would otherwise be moved many times.
-        summaries.sort_by_cached_key(rank);
-        for tied in summaries.chunk_by_mut(|one, other| rank(one) == rank(other)) {
-            tied.sort_by_cached_key(|task| task.id.clone());
+        summaries.sort_by_cached_key(|task| rank(task.borrow()));
+        for tied in summaries.chunk_by_mut(|one, other| rank(one.borrow()) == rank(other.borrow()))
+        {
+            tied.sort_by_cached_key(|task| task.borrow().id.clone());
         }
         summaries.truncate(self.limit.unwrap_or(usize::MAX));
     }

@@ -1,6 +1,6 @@
-//! `report` and the web pages on a large SQLite store. The size of a row is its number of tasks.
+//! `report` and the web pages on a large SQLite store and a large ledger. The size of a row is its number of tasks.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use donegate_sandbox::{Sandbox, Server, StoreKind};
 
@@ -11,14 +11,19 @@ use crate::{Result, cargo};
 
 /// When worked, these have just over 500,000 events.
 const TASKS: usize = 101_000;
+const LEDGER_TASKS: usize = 10_000;
 
 pub fn run(bench: &Bench) -> Result {
     let (filler, sandbox) = (cargo::filler()?, &Sandbox::new(&bench.binary));
-    for (shape, proof) in [("worked", "101 tasks need a person"), ("chain", "100,999")] {
-        let (store, _) = fill(&filler, sandbox.new_store(&StoreKind::Sqlite), shape, TASKS);
+    for (name, kind, shape, tasks, proof, page_millis) in [
+        ("worked", StoreKind::Sqlite, "worked", TASKS, "101 tasks need a person", 200.0),
+        ("chain", StoreKind::Sqlite, "chain", TASKS, "100,999", 200.0),
+        ("ledger", StoreKind::Ledger, "worked", LEDGER_TASKS, "10 tasks need a person", 300.0),
+    ] {
+        let (store, _) = fill(&filler, sandbox.new_store(&kind), shape, tasks);
         let report = Job::new(sandbox, "donegate", &["report", "--store", &store])
             .checked(|ran| drop(ran.exits(0).says("on average; 2 at most")));
-        Row::new(&format!("{shape}: report"), TASKS, bench.runs, report)
+        Row::new(&format!("{name}: report"), tasks, bench.runs, report)
             .beside(
                 "start-up",
                 Job::new(sandbox, "donegate", &["--version"]),
@@ -28,14 +33,22 @@ pub fn run(bench: &Bench) -> Result {
         let server = sandbox.serve(&["--store", &store]);
         for (what, path) in [("front page", "/"), ("front page, 90 days", "/?days=90")] {
             let millis = median((0..bench.runs).map(|_| {
+                // A tab asks every few seconds, by when a ledger looks at its files again.
+                std::thread::sleep(Duration::from_millis(if kind == StoreKind::Ledger {
+                    1_100
+                } else {
+                    0
+                }));
                 let started = Instant::now();
                 server.get(path).is(200).says(proof);
                 started.elapsed().as_secs_f64() * 1000.0
             }));
-            let (peak, verdict) =
-                (peak_megabytes(&server), Target::Milliseconds(200.0).verdict(millis, millis));
+            let (peak, verdict) = (
+                peak_megabytes(&server),
+                Target::Milliseconds(page_millis).verdict(millis, millis),
+            );
             println!(
-                "| {shape}: {what} | {TASKS} | {millis:.1} | {} | | | | {verdict} |",
+                "| {name}: {what} | {tasks} | {millis:.1} | {} | | | | {verdict} |",
                 peak.unwrap_or_default()
             );
         }

@@ -26,6 +26,11 @@ pub fn file_of(id: &TaskId) -> String {
     }
 }
 
+/// The folders of `tasks/`.
+pub fn shards() -> impl Iterator<Item = String> {
+    (0..16).map(|digit| format!("{digit:x}")).chain([OTHER.to_owned()])
+}
+
 /// Whether `file_of` could have given this.
 pub fn is_task_file(file: &str) -> bool {
     let parts = file.strip_suffix(".jsonl").and_then(|file| file.split_once('/'));
@@ -64,10 +69,13 @@ impl Layout {
         self.local().join("index")
     }
 
+    pub fn writes(&self) -> PathBuf {
+        self.local().join("writes")
+    }
+
     /// Calls `visit` with every task's file.
     pub fn each_file(&self, mut visit: impl FnMut(String, DirEntry) -> Outcome<()>) -> Outcome<()> {
-        let shards = (0..16).map(|digit| format!("{digit:x}")).chain([OTHER.to_owned()]);
-        shards.into_iter().try_for_each(|shard| self.each_in(&shard, "", &mut visit))
+        shards().try_for_each(|shard| self.each_in(&shard, "", &mut visit))
     }
 
     /// Every file that may hold a task whose id starts so.

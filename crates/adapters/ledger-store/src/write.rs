@@ -48,6 +48,7 @@ impl Ledger {
                 task_file::write_line(&mut addition.lines, &summary.id, record)?;
             }
         }
+        self.count_write()?;
         self.unfinished =
             additions.iter().map(|(file, addition)| (file.clone(), addition.end)).collect();
         // One line needs no note: it is whole or torn, and a torn line is ignored.

@@ -37,6 +37,21 @@ impl Rig {
         Self { folder, store, task }
     }
 
+    /// With enough other tasks to be given an index.
+    async fn large() -> Self {
+        let rig = Self::new().await;
+        let mut others: Vec<Task> =
+            (0..100).map(|number| task(&format!("{number:032x}"))).collect();
+        save(&rig.store, &mut others).await.unwrap();
+        rig
+    }
+
+    /// As another process would find it.
+    fn reopened(&mut self) -> &Self {
+        self.store = LedgerStore::new(self.path(""));
+        self
+    }
+
     fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }
@@ -133,20 +148,50 @@ async fn a_newer_format_is_refused_unchanged() {
 
 #[tokio::test]
 async fn the_index_follows_the_files_and_may_be_lost() {
-    let mut rig = Rig::new().await;
-    let mut others: Vec<Task> = (0..100).map(|number| task(&format!("{number:032x}"))).collect();
-    save(&rig.store, &mut others).await.unwrap();
+    let mut rig = Rig::large().await;
     let rejected = rig.text();
     rig.approve().await;
     assert_eq!(rig.gate().await, Gate::Passed);
     assert!(rig.path(".local/index").exists());
 
     fs::write(rig.path(FILE), rejected).unwrap();
-    assert_eq!(rig.gate().await, Gate::Failed);
+    assert_eq!(rig.reopened().gate().await, Gate::Failed);
     fs::write(rig.path(".local/index"), "nonsense").unwrap();
-    assert_eq!(rig.gate().await, Gate::Failed);
+    assert_eq!(rig.reopened().gate().await, Gate::Failed);
     fs::remove_dir_all(rig.path(".local")).unwrap();
+    assert_eq!(rig.reopened().gate().await, Gate::Failed);
+}
+
+#[tokio::test]
+async fn an_index_in_memory_sees_other_writers_and_pulled_files_at_once() {
+    let mut rig = Rig::large().await;
+    let watcher = LedgerStore::new(rig.path(""));
+    let passed = || found(&watcher, Query { gate: Some(Gate::Passed), ..Query::default() });
+    let rejected = rig.text();
+    // Folders' times are coarse, and these were written a moment ago.
+    fs::File::open(rig.path("tasks/a")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(passed().await.is_empty());
+    rig.approve().await;
+    assert_eq!(passed().await, [ID]);
+
+    // As git replaces a file.
+    fs::remove_file(rig.path(FILE)).unwrap();
+    fs::write(rig.path(FILE), rejected).unwrap();
+    assert!(passed().await.is_empty());
+}
+
+#[tokio::test]
+async fn a_list_reads_no_file_that_is_unchanged() {
+    let mut rig = Rig::large().await;
     assert_eq!(rig.gate().await, Gate::Failed);
+    // Whoever read this file again would find it damaged.
+    let written = rig.path(FILE).metadata().unwrap().modified().unwrap();
+    fs::write(rig.path(FILE), rig.text().replace("GAPS", "STOP")).unwrap();
+    fs::File::open(rig.path(FILE)).unwrap().set_modified(written).unwrap();
+    save(&rig.store, [&mut task("new")]).await.unwrap();
+    assert_eq!(rig.store.count(&Query::default()).await.unwrap(), 102);
+    assert_eq!(rig.reopened().store.count(&Query::default()).await.unwrap(), 102);
+    assert!(rig.store.check().await.is_err());
 }
 
 #[tokio::test]
