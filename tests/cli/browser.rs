@@ -60,6 +60,21 @@ impl Browser {
         self.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []}))
     }
 
+    /// The text of each element that matches.
+    #[track_caller]
+    pub fn texts(&self, selector: &str) -> Vec<String> {
+        let all = format!("[...document.querySelectorAll({})]", json!(selector));
+        serde_json::from_value(self.value(&format!("{all}.map(one => one.textContent.trim())")))
+            .unwrap()
+    }
+
+    /// Waits until the first element that matches has these words.
+    #[track_caller]
+    pub fn wait_for(&self, selector: &str, words: &str) {
+        let found = format!("document.querySelector({})", json!(selector));
+        self.wait_until(&format!("{found}?.textContent.includes({})", json!(words)));
+    }
+
     #[track_caller]
     pub fn wait_until(&self, expression: &str) {
         let started = Instant::now();

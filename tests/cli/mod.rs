@@ -4,6 +4,8 @@ pub mod browser;
 mod init;
 mod manual;
 mod mcp;
+mod page;
 mod report;
 mod screens;
+mod waiting;
 mod web;

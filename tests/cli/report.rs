@@ -3,7 +3,7 @@
 use donegate_sandbox::{Ran, StoreKind};
 use serde_json::{Value, json};
 
-use crate::support::project::{CHECK, EVIDENCE, Project, reply, sandbox};
+use crate::support::project::{CHECK, EVIDENCE, Project, gaps, reply, sandbox};
 
 fn names(listing: &Value, key: &str) -> Vec<String> {
     listing["items"]
@@ -15,7 +15,7 @@ fn names(listing: &Value, key: &str) -> Vec<String> {
 }
 
 /// Four tasks: approved at once, approved in the third round, overridden, and held after three rejections.
-fn work(project: &Project) {
+pub fn work(project: &Project) {
     project.start("Easy");
     project.review("easy", 0);
     project.donegate(&["task", "done"]).exits(0);
@@ -61,6 +61,10 @@ fn every_store_gives_the_same_report() {
         );
         assert_eq!(names(&report["architectural_concerns"], "name"), ["work.txt", "completeness"]);
         assert_eq!(names(&report["overrides_and_waivers"], "title"), ["Urgent"]);
+        assert_eq!(names(&report["caught"], "title"), ["Second try"]);
+        let fixed = names(&report["caught"]["items"][0]["findings"], "problem");
+        assert_eq!(fixed[0], "the empty case is missing");
+        assert!(fixed.len() == 3 && fixed[1].contains("grep broken"), "{fixed:?}");
         let figures = &report["figures"];
         assert_eq!(figures["verdicts"], json!({"APPROVE": 2, "GAPS": 6}));
         assert_eq!(figures["rounds_to_approval"], json!({"1": 1, "3": 1}));
@@ -84,11 +88,12 @@ fn the_report_has_a_period_a_limit_and_three_formats() {
     assert_eq!(later["figures"]["verdicts"], json!({}));
     let lists = [
         "needs_person",
+        "caught",
         "recurring_quality_concerns",
         "architectural_concerns",
         "overrides_and_waivers",
     ];
-    assert_eq!(lists.map(|list| later[list]["total"].as_u64().unwrap()), [1, 0, 0, 0]);
+    assert_eq!(lists.map(|list| later[list]["total"].as_u64().unwrap()), [1, 0, 0, 0, 0]);
     project.donegate(&["report", "--since", "lately"]).exits(2).says("7d");
 
     let forced = Ran::of(
@@ -103,6 +108,64 @@ fn the_report_has_a_period_a_limit_and_three_formats() {
             .contains("\u{1b}[2J")
     );
     project.donegate(&["report", "--format", "markdown"]).says("`<b>@team</b>` `\\|` x");
+}
+
+#[test]
+fn the_report_says_what_was_caught_and_what_it_cost() {
+    let project = Project::scripted();
+    let id = project.start("Add up the prices");
+    project.advise(gaps(&[
+        ("work.txt", 1, "refunds count twice"),
+        ("work.txt", 2, "a matter of taste"),
+    ]));
+    project.review("first", 1);
+    project.donegate(&["waive", &id, "A2", "--reason", "It reads well"]).exits(0);
+    project.review("second", 1);
+    assert_eq!(project.json(&["report"], 0)["caught"]["total"], 0);
+    project.advise(reply("APPROVE"));
+    project.review("third", 0);
+
+    let report = project.json(&["report"], 0);
+    let catch = &report["caught"]["items"][0];
+    assert_eq!(names(&catch["findings"], "problem"), ["refunds count twice"]);
+    for cost in ["millis", "estimated_input_tokens", "estimated_output_tokens"] {
+        assert!(
+            catch[cost].as_u64() > Some(0) && catch[cost] == report["figures"][cost],
+            "{report}"
+        );
+    }
+    assert_eq!(report["figures"]["input_tokens"], 0);
+    for format in ["text", "markdown"] {
+        let printed = project.donegate(&["report", "--format", format]);
+        printed.says("What was caught: 1").says("refunds count twice").says("estimated");
+    }
+}
+
+#[test]
+fn a_finding_that_a_person_talked_away_was_not_caught() {
+    let project = Project::scripted();
+    let id = project.start("Add up the prices");
+    project.advise(reply("GAPS"));
+    project.review("same", 1);
+    project.donegate(&["resolve", &id, "--reason", "A cart is never empty"]).exits(0);
+    project.advise(reply("APPROVE"));
+    project.review("same", 0);
+    assert_eq!(project.json(&["report"], 0)["caught"], json!({"total": 0, "items": []}));
+}
+
+#[test]
+fn a_finding_that_a_new_conversation_fixed_was_caught() {
+    let project = Project::scripted();
+    project.advise(reply("GAPS"));
+    let first = project.chat("claude");
+    first.turn("Add up the prices", "work.txt", "partial\n").blocks("the empty case");
+    first.stop("NOT DONE: out of room").tells("not done");
+    project.advise(reply("APPROVE"));
+    let second = project.chat("claude").named("two");
+    assert!(!second.turn("Finish it", "work.txt", "partial\nand the rest\n").is_block());
+    let report = project.json(&["report"], 0);
+    assert_eq!(names(&report["caught"], "title"), ["Add up the prices"]);
+    assert_eq!(report["needs_person"]["total"], 0);
 }
 
 #[test]

@@ -16,6 +16,9 @@ const VARYING: &[(&str, &str)] = &[
     (r#""millis":\d+"#, r#""millis":0"#),
     // An estimate follows the length of the request, which has durations in it.
     (r"[\d,]+ tokens in", "N tokens in"),
+    (r"~[\d,]+", "~N"),
+    (r"[\d,]+ in,", "N in,"),
+    (r"\(\S+ in review", "(DURATION in review"),
     (r#""input_tokens":[1-9]\d*"#, r#""input_tokens":N"#),
     // Columns are as wide as their longest duration.
     (r"(\S) {2,}", "$1  "),

@@ -1,6 +1,6 @@
 //! `donegate serve`.
 
-use donegate_sandbox::{Ran, Server};
+use donegate_sandbox::{Ran, Server, StoreKind};
 use serde_json::json;
 
 use crate::cli::browser::Browser;
@@ -113,6 +113,17 @@ fn it_answers_only_reads_that_name_this_machine() {
     for path in ["/tasks/unknown", "/gates/ajar", "/assets/../work.txt"] {
         server.get(path).is(404).says("Nothing here");
     }
+    for path in [
+        "/?days=soon",
+        "/?days=0",
+        "/?days=9999",
+        "/tasks?page=-1",
+        "/tasks/a?round=x",
+        "/tasks/%FF",
+    ] {
+        server.get(path).is(400).says("This address cannot be read").says("<main");
+    }
+    server.get("/tasks?page=2").is(404).says("no page 2");
     project
         .donegate(&["serve", "--port", &server.port.to_string()])
         .exits(2)
@@ -121,24 +132,39 @@ fn it_answers_only_reads_that_name_this_machine() {
 }
 
 #[test]
-fn the_command_on_the_page_lifts_the_hold_once_it_has_a_reason() {
-    let (project, id) = rejected("Drop the table", "STOP", "dropped");
-    let (waiting, server) = (project.add("Ship it", &["--after", &id]), project.serve(&[]));
-    server.get(&format!("/tasks/{waiting}")).says(&format!("waits for {}", &id[..8]));
-    let page = server.get("/").says("1 task needs a person").body;
-    let command = page
-        .split("<div class=\"command\"><code>")
-        .nth(1)
-        .unwrap()
-        .split("</code>")
-        .next()
-        .unwrap();
-    let paste = |reason: &str| {
-        Ran::of(&mut project.command("sh", &["-c", &command.replace("&#34;&#34;", reason)]))
-    };
-    paste("''").exits(2).says("needs a reason");
-    paste("'Go ahead'").exits(0);
-    server.get("/").says("Nothing needs a person");
+fn the_command_on_the_page_lifts_the_hold_in_the_served_store_once_it_has_a_reason() {
+    for kind in StoreKind::available() {
+        let (project, id) = rejected("Drop the table", "STOP", "dropped");
+        let waiting = project.add("Ship it", &["--after", &id]);
+        let store = project.new_store(&kind);
+        project.donegate(&["store", "copy", &store]).exits(0);
+        let server = project.serve(&["--store", &store]);
+        server.get(&format!("/tasks/{waiting}")).says(&format!("waits for {}", &id[..8]));
+        project.donegate(&["report", "--store", &store]).says("donegate --store ");
+        let page = server.get("/").says("1 task needs a person").body;
+        let command = page.split("\"><code>").nth(1).unwrap().split("</code>").next().unwrap();
+        let command = command.replace("&#39;", "'").replace("&#38;", "&");
+        let password = store.split_once('@').and_then(|(user, _)| user.splitn(3, ':').nth(2));
+        let paste = |reason: &str| {
+            let mut shell = project.command("sh", &["-c", &command.replace("&#34;&#34;", reason)]);
+            Ran::of(shell.envs(password.map(|password| ("PGPASSWORD", password))))
+        };
+        paste("''").exits(2).says("needs a reason");
+        paste("'Go ahead'").exits(0);
+        server.get("/").says("Nothing needs a person");
+    }
+}
+
+#[test]
+fn an_outage_has_the_word_that_the_terminal_gives_it() {
+    let project = Project::scripted();
+    let id = project.start("Add up the prices");
+    project.advise("no verdict at all");
+    project.write("work.txt", "whole\n");
+    project.donegate(&["review"]).exits(3).says("COULD NOT JUDGE");
+    let server = project.serve(&[]);
+    server.get("/").says("<span class=\"state warn\">could not judge");
+    server.get(&format!("/tasks/{id}")).says("COULD NOT JUDGE").says("Round 1: could not judge");
 }
 
 #[test]

@@ -54,6 +54,9 @@ fn assert_opens_whole(sandbox: &Sandbox, store: &str) {
     ]);
     let listed = run(&["task", "list"]);
     assert!(covers(&listed, &tasks), "{listed}");
+    let report = run(&["report"]);
+    let lists = json!({"caught": {"total": 1, "items": [{"task": "1".repeat(32)}]}, "needs_person": {"total": 1}});
+    assert!(covers(&report, &lists), "{report}");
     run(&["resolve", "2222", "--reason", "it can still be written"]);
     assert!(covers(&run(&["store", "verify"]), &json!({"tasks": 5, "events": 34})));
 }

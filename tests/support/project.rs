@@ -42,6 +42,15 @@ pub fn reply(verdict: &str) -> Value {
     })
 }
 
+/// GAPS, with one finding for each file, line and problem.
+pub fn gaps(findings: &[(&str, u32, &str)]) -> Value {
+    let mut gaps = reply("GAPS");
+    let finding = |&(file, line, problem): &(&str, u32, &str)| json!({"gap": "missing", "file": file, "line": line, "problem": problem, "fix": "mend it"});
+    gaps["criteria"][0]["met"] = true.into();
+    gaps["findings"] = findings.iter().map(finding).collect();
+    gaps
+}
+
 impl Project {
     /// One commit with this policy, `work.txt` and the advisor's script.
     pub fn with_policy(policy: &str) -> Self {

@@ -273,6 +273,11 @@ pub fn not_done(ending: &Ending, report: Option<&GateReport>) -> Answer {
     Answer::Tell(lines.join("\n"))
 }
 
+/// An agent's reason for ending its turn as not done, for a person who was not in the conversation.
+pub fn question(reason: &str) -> String {
+    format!("the agent says that the work is not done: {}", line(reason, 1000))
+}
+
 fn why_it_ends(ending: &Ending) -> String {
     match ending {
         Ending::CouldNotJudge => "the gate could not judge",

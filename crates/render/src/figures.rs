@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use donegate_domain::review::judge::SIMULATED_LABEL;
-use donegate_domain::stats::{Figures, Mark, approvals};
+use donegate_domain::stats::{Figures, Mark, Spent, approvals};
 
 use crate::numbers::{duration, thousands};
 
@@ -18,8 +18,7 @@ pub struct Figure {
 pub fn in_words(figures: &Figures) -> [Figure; 6] {
     let figure = |name, value, detail| Figure { name, value, detail };
     let or_dash = |value: Option<String>| value.unwrap_or_else(|| "–".into());
-    let (first, tokens) =
-        (&figures.first_verdicts, figures.input_tokens.saturating_add(figures.output_tokens));
+    let first = &figures.first_verdicts;
     let longest = figures.rounds_to_approval.keys().last();
     [
         figure(
@@ -49,15 +48,52 @@ pub fn in_words(figures: &Figures) -> [Figure; 6] {
         ),
         figure(
             "Time in review",
-            duration(figures.millis),
+            duration(figures.spent.millis),
             format!("{} could not judge", some(figures.outages, "review")),
         ),
-        figure(
-            "Advisor tokens",
-            compact(tokens),
-            format!("{} in, {} out", compact(figures.input_tokens), compact(figures.output_tokens)),
-        ),
+        figure("Advisor tokens", tokens(&figures.spent), token_detail(&figures.spent)),
     ]
+}
+
+/// One task's time and tokens: "41.0s in review, 18,800 tokens".
+pub fn cost(spent: &Spent) -> String {
+    let time = format!("{} in review", duration(spent.millis));
+    match sum(token_counts(spent)) {
+        0 => time,
+        _ if estimated(spent) > 0 => format!("{time}, {} tokens (estimated)", tokens(spent)),
+        _ => format!("{time}, {} tokens", tokens(spent)),
+    }
+}
+
+fn tokens(spent: &Spent) -> String {
+    let mark = if estimated(spent) > 0 { "~" } else { "" };
+    format!("{mark}{}", compact(sum(token_counts(spent))))
+}
+
+fn token_detail(spent: &Spent) -> String {
+    let [input, output] = token_counts(spent);
+    let note = match estimated(spent) {
+        0 => String::new(),
+        all if all == sum([input, output]) => "; estimated".into(),
+        part => format!("; {} estimated", compact(part)),
+    };
+    format!("{} in, {} out{note}", compact(input), compact(output))
+}
+
+/// In and out, with the estimates.
+fn token_counts(spent: &Spent) -> [u64; 2] {
+    [
+        sum([spent.input_tokens, spent.estimated_input_tokens]),
+        sum([spent.output_tokens, spent.estimated_output_tokens]),
+    ]
+}
+
+fn estimated(spent: &Spent) -> u64 {
+    sum([spent.estimated_input_tokens, spent.estimated_output_tokens])
+}
+
+fn sum([one, other]: [u64; 2]) -> u64 {
+    one.saturating_add(other)
 }
 
 fn simulated(marks: &BTreeMap<Mark, u64>) -> String {
@@ -80,6 +116,18 @@ fn compact(number: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn estimated_tokens_count_and_are_marked() {
+        let counted = Spent { input_tokens: 900, output_tokens: 100, ..Spent::default() };
+        assert_eq!(cost(&counted), "0ms in review, 1,000 tokens");
+        let spent = Spent { estimated_input_tokens: 500, ..counted };
+        let [.., tokens] = in_words(&Figures { spent, ..Figures::default() });
+        assert_eq!(
+            (&*tokens.value, &*tokens.detail),
+            ("~1,500", "1,400 in, 100 out; 500 estimated")
+        );
+    }
 
     #[test]
     fn simulated_approvals_are_named() {

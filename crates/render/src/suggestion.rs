@@ -1,11 +1,11 @@
 //! The commands with which a person can move a task on.
 
-use donegate_domain::review::{Finding, GateReport, GateRule, Source};
-use donegate_domain::task::{Gate, Hold, Status};
+use donegate_domain::review::{Finding, GateReport, GateRule, ReviewTarget, Source};
+use donegate_domain::task::{Gate, Hold, Status, Task};
 use donegate_domain::{TaskId, text};
 use serde::Serialize;
 
-/// A command to paste. Its reason is left empty, so it is refused until the person gives one.
+/// A command to paste. A reason is left empty, so it is refused until the person gives one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct SuggestedCommand {
     pub purpose: &'static str,
@@ -14,11 +14,7 @@ pub struct SuggestedCommand {
 
 impl SuggestedCommand {
     fn new(purpose: &'static str, verb: &str, task: &TaskId, what: Option<&str>) -> Self {
-        let id = task.as_str();
-        // Twelve digits stay unique in a store of millions; another tool's id may differ only at its end.
-        let is_ours = id.len() == TaskId::DIGITS
-            && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        let words = [if is_ours { &id[..12] } else { id }].into_iter().chain(what);
+        let words = [unique_prefix(task)].into_iter().chain(what);
         let has_dash = words.clone().any(|word| word.starts_with('-'));
         let words = words.map(text::shell_word).collect::<Vec<_>>().join(" ");
         let command = match has_dash {
@@ -26,6 +22,28 @@ impl SuggestedCommand {
             false => format!("donegate {verb} {words} --reason \"\""),
         };
         Self { purpose, command }
+    }
+
+    /// The answer to an agent's question, or to a run that gave up.
+    pub fn answering(task: &TaskId) -> Self {
+        Self::new("Answer the agent", "resolve", task, None)
+    }
+
+    /// The ways to settle a task's owed work.
+    pub fn settling(task: &Task) -> Vec<Self> {
+        let id = text::shell_word(unique_prefix(&task.id));
+        let dash = if id.starts_with('-') { "-- " } else { "" };
+        let drop = |purpose, flag| Self {
+            purpose,
+            command: format!("donegate task drop {flag} {dash}{id}"),
+        };
+        let target =
+            if task.status.is_closed() { ReviewTarget::Worktree } else { task.review_target() };
+        vec![
+            Self { purpose: "Have it reviewed", command: target.command() },
+            drop("Take it out", "--revert"),
+            drop("Keep it as your own", "--keep"),
+        ]
     }
 
     /// The waiver of one finding, unless only a fix can clear it.
@@ -40,6 +58,22 @@ impl SuggestedCommand {
             (Source::Gate, _) => return None,
         };
         Some(Self::new(purpose, "waive", task, Some(&finding.id)))
+    }
+}
+
+/// Twelve digits stay unique in a store of millions; another tool's id may differ only at its end.
+fn unique_prefix(task: &TaskId) -> &str {
+    let id = task.as_str();
+    let is_ours = id.len() == TaskId::DIGITS
+        && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    if is_ours { &id[..12] } else { id }
+}
+
+/// A command of donegate's, made to use the store that was named to this process.
+pub fn in_store(command: &str, store: Option<&str>) -> String {
+    match (command.strip_prefix("donegate "), store) {
+        (Some(rest), Some(store)) => format!("donegate --store {} {rest}", text::shell_word(store)),
+        _ => command.into(),
     }
 }
 

@@ -34,8 +34,8 @@ pub use hooks::{Hooks, ToolWatch, answer_in};
 pub use local::SharedState;
 pub use pause::Pauses;
 pub use reports::{
-    Column, Diff, Excuse, Graph, Link, Listing, Node, Overview, Report, Reports, SharedConcern,
-    TaskDetail, Waiting,
+    Catch, Column, Diff, Excerpt, Excuse, Fixed, Graph, Group, Link, Listing, Need, Node, Overview,
+    Report, Reports, SharedConcern, Spot, TaskDetail, Waiting,
 };
 pub use review::record::{OutsideReview, read_outside_review};
 pub use review::{ReviewRequest, Reviews};

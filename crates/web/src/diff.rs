@@ -1,10 +1,9 @@
 //! A unified diff as rows, with findings at their lines. However large the change, the page is not.
 
-use std::collections::HashMap;
-
-use donegate_domain::review::Finding;
+use donegate_domain::review::{Finding, Source};
 use donegate_domain::text;
 use donegate_ports::FilePatch;
+use donegate_services::{Diff, Excerpt};
 
 const ROWS_A_FILE: usize = 600;
 const ROWS_A_PAGE: usize = 3_000;
@@ -19,7 +18,7 @@ pub struct File {
     pub remarks: Vec<String>,
     pub added: usize,
     pub removed: usize,
-    /// The findings on no line of the diff, by their place in the list.
+    /// The findings on no line of the file, by their place in the list.
     pub findings: Vec<usize>,
     pub rows: Vec<Row>,
     pub hidden: usize,
@@ -44,39 +43,57 @@ pub enum Kind {
     Gap,
 }
 
-pub fn files(patches: &[FilePatch], findings: &[Finding]) -> Vec<File> {
+pub fn files(change: &Diff, findings: &[Finding]) -> Vec<File> {
     let mut room = ROWS_A_PAGE;
     let file = |patch: &FilePatch| {
-        let here = findings
-            .iter()
-            .enumerate()
-            .filter(|(_, finding)| finding.file.as_ref() == Some(&patch.path));
-        let mut by_line: HashMap<Option<u32>, Vec<usize>> = HashMap::new();
-        here.for_each(|(place, finding)| by_line.entry(finding.line).or_default().push(place));
-        let mut file = read(
-            patch,
-            room.min(ROWS_A_FILE),
-            &by_line.keys().flatten().copied().collect::<Vec<_>>(),
-        );
+        let spots = findings.iter().zip(&change.spots).enumerate();
+        let here = spots.filter_map(|(place, (finding, spot))| {
+            let spot = spot.as_ref().filter(|spot| spot.path == patch.path)?;
+            Some((place, finding, spot.excerpt.as_ref()))
+        });
+        let marked: Vec<u32> = here.clone().filter_map(|(_, finding, _)| finding.line).collect();
+        let mut file = read(patch, room.min(ROWS_A_FILE), &marked);
         room = room.saturating_sub(file.rows.len());
-        for row in file.rows.iter_mut().filter(|row| row.new.is_some()) {
-            row.findings = by_line.remove(&row.new).unwrap_or_default();
+        for (place, finding, excerpt) in here {
+            match file.row_for(finding, excerpt) {
+                Some(row) => file.rows[row].findings.push(place),
+                None => file.findings.push(place),
+            }
         }
-        // A finding about what was deleted has the line's old number.
-        for row in file.rows.iter_mut().filter(|row| row.kind == Kind::Removed) {
-            row.findings = by_line.remove(&row.old).unwrap_or_default();
-        }
-        file.findings = by_line.into_values().flatten().collect();
-        file.findings.sort_unstable();
         file
     };
-    patches.iter().map(file).collect()
+    change.files.iter().map(file).collect()
+}
+
+impl File {
+    /// The row of a finding's line. Where the diff lacks that line, the excerpt's rows are added.
+    fn row_for(&mut self, finding: &Finding, excerpt: Option<&Excerpt>) -> Option<usize> {
+        let line = Some(finding.line?);
+        let present = |rows: &[Row]| rows.iter().position(|row| row.new == line);
+        let removed = self.rows.iter().position(|row| row.kind == Kind::Removed && row.old == line);
+        // The scan gives what was deleted its old number.
+        let shown = present(&self.rows).or(removed.filter(|_| finding.source == Source::Scan));
+        let (None, Some(excerpt)) = (shown, excerpt) else { return shown.or(removed) };
+        self.rows.push(Row { text: "Lines outside the change".into(), ..Row::default() });
+        self.rows.extend(excerpt.lines.iter().zip(excerpt.first_line..).map(|(words, number)| {
+            Row {
+                kind: Kind::Same,
+                new: Some(number),
+                text: text::shorten(words, LONGEST_ROW).into_owned(),
+                ..Row::default()
+            }
+        }));
+        present(&self.rows)
+    }
 }
 
 fn read(patch: &FilePatch, room: usize, marked: &[u32]) -> File {
     let mut file = File { path: patch.path.clone(), ..File::default() };
     if patch.withheld {
         return File { remarks: vec![patch.patch.trim_end().to_owned()], ..file };
+    }
+    if patch.patch.is_empty() {
+        return File { remarks: vec!["unchanged".into()], ..file };
     }
     let mut next = None;
     let mut skipping = false;
@@ -139,16 +156,18 @@ fn remark(header: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use donegate_domain::review::Source;
+    use donegate_services::Spot;
 
     use super::*;
 
-    fn patch(hunks: &str) -> [FilePatch; 1] {
-        [FilePatch {
-            path: "a".into(),
-            patch: format!("diff --git a/a b/a\n--- a/a\n+++ b/a\n{hunks}"),
-            ..FilePatch::default()
-        }]
+    /// Every finding is in this one file.
+    fn patch(hunks: &str) -> Diff {
+        let patch = format!("diff --git a/a b/a\n--- a/a\n+++ b/a\n{hunks}");
+        Diff {
+            files: vec![FilePatch { path: "a".into(), patch, ..FilePatch::default() }],
+            spots: vec![Some(Spot { path: "a".into(), excerpt: None }); 3],
+            ..Diff::default()
+        }
     }
 
     fn finding(line: u32) -> Finding {
@@ -165,6 +184,14 @@ mod tests {
         let file = &files(&patch(hunks), &[finding(8), finding(10), finding(99)])[0];
         assert_eq!(marked(file), [("oldest", 1), ("++ new", 0)]);
         assert_eq!((file.added, file.removed, &file.findings[..]), (1, 3, &[2][..]));
+    }
+
+    #[test]
+    fn a_line_outside_the_diff_is_not_mistaken_for_a_deleted_one() {
+        let mut change = patch("@@ -7,3 +7,1 @@\n same\n-old\n-older\n");
+        let excerpt = Excerpt { first_line: 8, lines: vec!["eight".into(), "nine".into()] };
+        change.spots[0] = Some(Spot { path: "a".into(), excerpt: Some(excerpt) });
+        assert_eq!(marked(&files(&change, &[finding(9)])[0]), [("nine", 0)]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use donegate_services::{Graph, Link};
 use crate::page;
 
 const WIDTH: usize = 184;
-const HEIGHT: usize = 56;
+const HEIGHT: usize = 70;
 const COLUMN_GAP: usize = 44;
 const ROW_GAP: usize = 16;
 /// The straight end of an edge, which leaves room for its arrowhead.

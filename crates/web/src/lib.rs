@@ -5,6 +5,7 @@ mod diff;
 mod drawing;
 mod front;
 mod guard;
+mod lists;
 mod page;
 mod routes;
 mod task;
@@ -37,9 +38,9 @@ impl Server {
         Ok(Self { address: listener.local_addr().map_err(refused)?, listener })
     }
 
-    /// Serves until it is dropped.
-    pub async fn run(self, reports: Reports) -> Result<()> {
-        let served = axum::serve(self.listener, routes::router(reports)).await;
+    /// Serves until it is dropped. Commands on the pages name `store`.
+    pub async fn run(self, reports: Reports, store: Option<String>) -> Result<()> {
+        let served = axum::serve(self.listener, routes::router(reports, store)).await;
         served.map_err(|error| {
             Error::unavailable(format!("the server stopped: {error}")).because(error)
         })

@@ -4,10 +4,13 @@ use askama::Template;
 use donegate_domain::check::CheckState;
 use donegate_domain::task::{EventKind, Gate, Hold, Status, Summary};
 use donegate_domain::{Error, Timestamp, text};
-use donegate_render::numbers;
+use donegate_render::{narration, numbers, suggestion};
+use donegate_services::Need;
 
 use crate::page;
 
+/// What the terminal calls a review that ended with no verdict.
+const OUTAGE: &str = "could not judge";
 const LONGEST_LINE: usize = 300;
 const LONGEST_PROSE: usize = 2_000;
 const LONGEST_OUTPUT: usize = 12_000;
@@ -19,6 +22,8 @@ const MONTH: i64 = 30 * DAY;
 pub struct Frame {
     pub project: String,
     pub now: Timestamp,
+    /// The store that the server was told to use.
+    pub store: Option<String>,
 }
 
 #[derive(Template)]
@@ -32,6 +37,18 @@ pub struct ProblemPage {
 }
 
 impl Frame {
+    pub fn command(&self, line: &str) -> String {
+        suggestion::in_store(line, self.store.as_deref())
+    }
+
+    /// The gate's own advice, whose commands a person may copy too.
+    pub fn advice(&self, words: &str) -> String {
+        let part = |(part, is_code): (&str, bool)| {
+            if is_code { format!("`{}`", self.command(part)) } else { part.into() }
+        };
+        text::code_spans(words).into_iter().map(part).collect()
+    }
+
     pub fn ago(&self, at: &Timestamp) -> String {
         match self.now.duration_since(*at).as_mins() {
             ..1 => "just now".into(),
@@ -85,7 +102,8 @@ pub fn check_tone(state: &CheckState) -> &'static str {
 
 pub fn event_tone(event: &EventKind) -> &'static str {
     match event {
-        EventKind::Reviewed(review) if !review.verdict().approves() => "bad",
+        EventKind::Reviewed(review) if review.checkpoint => "plain",
+        EventKind::Reviewed(review) if review.rejects() => "bad",
         EventKind::Reviewed(_) | EventKind::Finished { .. } => "good",
         EventKind::Unjudged(_) => "warn",
         EventKind::Referred { .. }
@@ -97,7 +115,37 @@ pub fn event_tone(event: &EventKind) -> &'static str {
 }
 
 pub fn task_tone(task: &Summary) -> &'static str {
-    if task.hold.is_some() { "person" } else { gate_tone(&task.gate) }
+    match task.hold {
+        Some(_) => "person",
+        None if task.could_not_be_judged() => "warn",
+        None if task.status == Status::Dropped => "plain",
+        None => gate_tone(&task.gate),
+    }
+}
+
+pub fn event_word(event: &EventKind) -> &'static str {
+    match event {
+        EventKind::Unjudged(_) => OUTAGE,
+        _ => narration::describe(event).0,
+    }
+}
+
+pub fn waiting_words(total: &u64) -> String {
+    match total {
+        0 => "Nothing needs a person".into(),
+        1 => "1 task needs a person".into(),
+        many => format!("{} tasks need a person", number(many)),
+    }
+}
+
+pub fn need_words(need: &Need) -> &'static str {
+    match need {
+        Need::Decision => hold_words(&Hold::Person),
+        Need::Plan => hold_words(&Hold::Replan),
+        Need::Answer => "needs an answer",
+        Need::Reply => "needs a reply in its conversation",
+        Need::Review => "owed work",
+    }
 }
 
 pub fn hold_words(hold: &Hold) -> &'static str {
@@ -115,6 +163,7 @@ pub fn status_words(status: &Status) -> String {
 pub fn state(task: &Summary) -> String {
     match (&task.hold, task.verdict) {
         (Some(hold), _) => hold_words(hold).into(),
+        _ if task.could_not_be_judged() => OUTAGE.into(),
         (_, Some(verdict)) if task.gate == Gate::Failed && task.status != Status::Dropped => {
             verdict.to_string()
         }

@@ -4,16 +4,19 @@ use std::collections::HashMap;
 
 use askama::Template;
 use donegate_domain::check::{CheckResult, CheckState};
-use donegate_domain::escalation::Audience;
+use donegate_domain::escalation::{Audience, EscalationKind};
 use donegate_domain::review::judge::SIMULATED_LABEL;
 use donegate_domain::review::rubric::TOP_SCORE;
-use donegate_domain::review::{AdvisorRecord, Axis, CriterionRuling, Finding, Outcome, Review};
-use donegate_domain::task::{Event, EventKind, Hold};
+use donegate_domain::review::{
+    AdvisorRecord, Axis, CriterionRuling, Finding, GateReport, Outcome, Review,
+};
+use donegate_domain::stats::Fate;
+use donegate_domain::task::{Event, EventKind, Hold, Status};
 use donegate_domain::{Timestamp, text};
 use donegate_render::report::{self, Reader};
 use donegate_render::suggestion::{self, SuggestedCommand};
 use donegate_render::{narration, numbers};
-use donegate_services::TaskDetail;
+use donegate_services::{Need, TaskDetail, Waiting};
 
 use crate::diff;
 use crate::page::{self, Frame};
@@ -29,15 +32,27 @@ pub struct TaskPage {
     detail: TaskDetail,
     findings: Vec<Finding>,
     files: Vec<diff::File>,
+    /// Those that changed after the round before.
+    recent_files: Vec<diff::File>,
 }
 
 struct Moment {
+    /// Its place in the history.
+    number: usize,
     at: Timestamp,
     word: &'static str,
     detail: String,
     tone: &'static str,
     round: Option<usize>,
     caveat: Option<String>,
+}
+
+/// A finding of an earlier round, and what this round made of it.
+struct Earlier<'a> {
+    finding: &'a Finding,
+    raised_in: usize,
+    word: &'static str,
+    tone: &'static str,
 }
 
 struct Judged<'a> {
@@ -54,34 +69,85 @@ impl TaskPage {
         for finding in &mut findings {
             finding.fix.take_if(|fix| Some(&*fix) == next.as_ref());
         }
-        let files = detail
-            .change
-            .as_ref()
-            .map(|change| diff::files(&change.files, &findings))
-            .unwrap_or_default();
-        Self { frame, detail, findings, files }
+        let files =
+            detail.change.iter().flat_map(|change| diff::files(change, &findings)).collect();
+        let recent = detail.since_previous.iter().flatten();
+        let recent_files = recent.flat_map(|change| diff::files(change, &[])).collect();
+        Self { frame, detail, findings, files, recent_files }
+    }
+
+    /// What a person is to give, where the task's gate does not say so itself.
+    fn request(&self) -> Option<&Waiting> {
+        self.detail.waiting.as_ref().filter(|one| matches!(one.needs, Need::Answer | Need::Review))
+    }
+
+    fn could_not_judge(&self) -> bool {
+        let report = &self.detail.report;
+        let standing = report.tree.as_ref().and_then(|tree| self.detail.task.judgement(tree));
+        self.detail.task.status == Status::InProgress
+            && report.hold.is_none()
+            && standing.is_some_and(|event| matches!(event.kind, EventKind::Unjudged(_)))
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.detail.task.status == Status::Pending && !self.detail.blockers.is_empty()
     }
 
     fn tone(&self) -> &'static str {
         let report = &self.detail.report;
-        if report.hold.is_some() { "person" } else { page::gate_tone(&report.gate) }
+        match report.hold {
+            Some(_) => "person",
+            None if self.could_not_judge() => "warn",
+            None if self.is_blocked() => "bad",
+            None => page::gate_tone(&report.gate),
+        }
     }
 
     fn headline(&self) -> &'static str {
         let report = &self.detail.report;
         match (report.hold, report.outcome) {
             (Some(Hold::Person), _) => "NEEDS A PERSON",
+            _ if self.could_not_judge() => {
+                report::headline(&GateReport { outcome: Outcome::CouldNotJudge, ..report.clone() })
+            }
+            _ if self.is_blocked() => "BLOCKED",
+            _ if self.detail.task.status == Status::Dropped => "DROPPED",
             (_, Outcome::NotPassed) if self.detail.round.is_none() => "NOT REVIEWED YET",
             _ => report::headline(report),
         }
     }
 
     fn notes(&self) -> Vec<String> {
-        report::notes(&self.detail.report, Reader::Page)
+        let notes = report::notes(&self.detail.report, Reader::Page);
+        notes.iter().map(|note| self.frame.advice(note)).collect()
     }
 
     fn next(&self) -> Option<String> {
-        report::next(&self.detail.report, Reader::Page)
+        report::next(&self.detail.report, Reader::Page).map(|next| self.frame.advice(&next))
+    }
+
+    /// The findings that stood when this round began. Fixed ones come first.
+    fn earlier_findings(&self) -> Vec<Earlier<'_>> {
+        let round = self.round();
+        let mut followed = self.detail.task.followed_findings();
+        followed.retain(|one| {
+            one.raised_in < round && one.cleared.is_none_or(|(cleared_in, _)| cleared_in >= round)
+        });
+        let fate = |cleared: Option<(usize, Fate)>| {
+            cleared.filter(|(at, _)| *at == round).map(|(_, fate)| fate)
+        };
+        followed.sort_by_key(|one| (fate(one.cleared).is_none(), fate(one.cleared)));
+        let earlier = followed.into_iter().take(SHOWN).map(|one| {
+            let is_repeated = self.findings.iter().any(|now| now.problem == one.finding.problem);
+            let (word, tone) = match fate(one.cleared) {
+                Some(fate @ Fate::Fixed) => (fate.as_str(), "good"),
+                Some(fate) => (fate.as_str(), "person"),
+                None if is_repeated => ("still open", "bad"),
+                None => ("not rechecked", "plain"),
+            };
+            Earlier { finding: one.finding, raised_in: one.raised_in, word, tone }
+        });
+        earlier.collect()
     }
 
     fn event(&self) -> Option<&EventKind> {
@@ -98,6 +164,10 @@ impl TaskPage {
 
     fn round(&self) -> usize {
         self.detail.round.as_ref().map_or(0, |(number, _)| *number)
+    }
+
+    fn since_heading(&self) -> String {
+        format!("What changed since round {}", self.round().saturating_sub(1))
     }
 
     fn rounds(&self) -> usize {
@@ -148,24 +218,35 @@ impl TaskPage {
         &self.findings[*place]
     }
 
-    fn is_in_diff(&self, finding: &Finding) -> bool {
-        self.files.iter().any(|file| finding.file.as_ref() == Some(&file.path))
+    fn is_in_diff(&self, place: &usize) -> bool {
+        self.files.iter().any(|file| {
+            file.findings
+                .iter()
+                .chain(file.rows.iter().flat_map(|row| &row.findings))
+                .any(|shown| shown == place)
+        })
     }
 
     /// Newest first. Deliveries, and escalations that only repeat a round, are left to `donegate log`.
     fn timeline(&self) -> Vec<Moment> {
         let mut rounds = (1..=self.rounds()).rev();
-        let events = self.detail.task.history.iter().rev().filter(|event| match &event.kind {
+        let history = &self.detail.task.history;
+        let is_with_judgement = |at| self.detail.task.judgements().any(|event| event.at == at);
+        let events = history.iter().enumerate().rev().filter(|(_, event)| match &event.kind {
+            EventKind::Escalated(escalation) if escalation.kind == EscalationKind::NeedsPerson => {
+                !is_with_judgement(event.at)
+            }
             EventKind::Escalated(escalation) => {
                 !matches!(escalation.to, Audience::User | Audience::Ledger)
             }
             kind => !matches!(kind, EventKind::Delivered { .. }),
         });
-        let moment = |Event { at, kind }: &Event| {
-            let (word, detail) = narration::describe(kind);
+        let moment = |(number, Event { at, kind }): (usize, &Event)| {
+            let (_, detail) = narration::describe(kind);
             Moment {
+                number,
                 at: *at,
-                word,
+                word: page::event_word(kind),
                 detail: text::shorten(
                     &kind.review().map_or(detail, Review::reason),
                     LONGEST_MOMENT,

@@ -1,5 +1,6 @@
 use clap::{Args, ValueEnum};
 use donegate_domain::Result;
+use donegate_render::suggestion;
 use donegate_services::Reports;
 
 use super::Global;
@@ -29,9 +30,14 @@ enum Format {
 
 impl Report {
     pub async fn run(&self, global: &Global) -> Result<Exit> {
-        let result = wiring::wire::<Reports>(global)?
+        let mut result = wiring::wire::<Reports>(global)?
             .report(self.since.as_deref(), self.limit.into())
             .await?;
+        let store = wiring::store::for_commands(global);
+        let waiting = result.needs_person.items.iter_mut();
+        for suggested in waiting.flat_map(|waiting| &mut waiting.suggested_commands) {
+            suggested.command = suggestion::in_store(&suggested.command, store.as_deref());
+        }
         match if global.json { Format::Json } else { self.format } {
             Format::Text => output::print(&report::screen(&result)),
             Format::Markdown => output::print(&report::markdown(&result)),

@@ -22,6 +22,6 @@ impl Serve {
         global.show(&json!({"url": url, "port": server.address.port()}), |_| {
             format!("Serving {url} until Ctrl-C")
         });
-        server.run(reports).await.map(|()| Exit::Fine)
+        server.run(reports, wiring::store::for_commands(global)).await.map(|()| Exit::Fine)
     }
 }

@@ -4,11 +4,13 @@ use donegate_domain::review::judge::SIMULATED_LABEL;
 use donegate_domain::task::Summary;
 use donegate_domain::text;
 use donegate_render::{figures, numbers};
-use donegate_services::{Listing, Report};
+use donegate_services::{Catch, Listing, Need, Report};
 
 use super::{markdown, style};
 
 const LONGEST_CELL: usize = 300;
+const LONGEST_QUESTION: usize = 1_100;
+const FINDINGS_A_TASK: usize = 5;
 
 /// The last column holds free text. On a terminal each of its lines gets a line.
 struct Section {
@@ -44,8 +46,26 @@ impl Section {
 }
 
 fn line(words: &str) -> String {
-    text::shorten(&words.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_CELL)
-        .into_owned()
+    shortened(words, LONGEST_CELL)
+}
+
+fn shortened(words: &str, limit: usize) -> String {
+    text::shorten(&words.split_whitespace().collect::<Vec<_>>().join(" "), limit).into_owned()
+}
+
+/// The task's title and cost, then a line for each finding.
+fn fixed(catch: &Catch) -> String {
+    let label = if catch.simulated { format!("; {SIMULATED_LABEL}") } else { String::new() };
+    let mut lines =
+        vec![format!("{} ({}{label})", line(&catch.title), figures::cost(&catch.spent))];
+    for finding in catch.findings.items.iter().take(FINDINGS_A_TASK) {
+        let place = finding.place.as_ref().map(|place| format!(" at {}", line(place)));
+        let problem = line(&finding.problem);
+        lines.push(format!("{}{}: {problem}", finding.source, place.unwrap_or_default()));
+    }
+    let more = catch.findings.total.saturating_sub(FINDINGS_A_TASK as u64);
+    lines.extend((more > 0).then(|| format!("and {} more", numbers::thousands(more))));
+    lines.join("\n")
 }
 
 fn state(task: &Summary) -> String {
@@ -59,29 +79,38 @@ fn heading(report: &Report) -> String {
     format!("Report on {}, {period}", line(&report.project))
 }
 
-fn sections(report: &Report) -> [Section; 5] {
+fn sections(report: &Report) -> [Section; 6] {
     let figures = figures::in_words(&report.figures)
         .map(|figure| vec![figure.name.into(), figure.value, figure.detail]);
     [
-        Section::of("Needs a person", &["Task", "Hold", "Why"], &report.needs_person, |waiting| {
+        Section::of("Needs a person", &["Task", "Needs", "Why"], &report.needs_person, |waiting| {
             let task = &waiting.task;
-            let commands = waiting
-                .suggested_commands
-                .iter()
-                .take(3)
-                .map(|suggestion| format!("\n`{}`", line(&suggestion.command)));
+            // No command knows the id of a task that is not stored yet.
+            let id =
+                if waiting.needs == Need::Reply { "–".into() } else { line(task.id.short()) };
+            let commands = waiting.suggested_commands.iter().take(3).map(|suggestion| {
+                format!("\n`{}`", shortened(&suggestion.command, LONGEST_QUESTION))
+            });
             let why = format!(
                 "{}\n{}{}",
                 line(&task.title),
-                line(&waiting.why),
+                shortened(&waiting.why, LONGEST_QUESTION),
                 commands.collect::<String>()
             );
-            vec![
-                line(task.id.short()),
-                task.hold.map(|hold| hold.to_string()).unwrap_or_default(),
-                why,
-            ]
+            vec![id, waiting.needs.as_str().into(), why]
         }),
+        Section::of(
+            "What was caught",
+            &["Task", "Day", "Fixed before approval"],
+            &report.caught,
+            |catch| {
+                vec![
+                    line(catch.task.short()),
+                    catch.at.strftime("%Y-%m-%d").to_string(),
+                    fixed(catch),
+                ]
+            },
+        ),
         Section::of(
             "Recurring quality concerns",
             &["Task", "Failures", "Now", "Title"],

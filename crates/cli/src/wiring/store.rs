@@ -98,6 +98,22 @@ pub fn handed_on(global: &Global) -> Option<(&'static str, String)> {
     named(global).ok().flatten().map(|(url, _)| (VARIABLE, url.in_full()))
 }
 
+/// The named store as a command for a person to paste should name it: whole, but for any password.
+pub fn for_commands(global: &Global) -> Option<String> {
+    let (named, _) = named(global).ok()??;
+    let StoreUrl::Postgres(text) = &named else { return Some(named.in_full()) };
+    let mut url = url::Url::parse(text).ok()?;
+    // This fails only for a URL with no host, which has no password either.
+    let _ = url.set_password(None);
+    let options = url.query_pairs().into_owned().filter(|(key, _)| !key.contains("password"));
+    let options: Vec<(String, String)> = options.collect();
+    url.set_query(None);
+    if !options.is_empty() {
+        url.query_pairs_mut().extend_pairs(options);
+    }
+    Some(url.into())
+}
+
 /// The store in use, and what chose it.
 pub fn choice(global: &Global, workspace: &GitWorkspace) -> Result<(StoreUrl, &'static str)> {
     if let Some(named) = named(global)? {
@@ -154,4 +170,16 @@ fn path_in(rest: &str) -> Result<PathBuf> {
         }
     }
     Ok(resolved)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_to_paste_has_the_options_of_the_store_and_no_password() {
+        let store = "postgres://ann:secret@db/shop?sslmode=require&password=secret";
+        let named = for_commands(&Global { store: Some(store.into()), ..Global::default() });
+        assert_eq!(named.as_deref(), Some("postgres://ann@db/shop?sslmode=require"));
+    }
 }

@@ -235,6 +235,12 @@ impl Conversation {
         self.said.last().map(|said| said.words.text.as_str())
     }
 
+    /// The agent's reason for ending its last turn as not done, unless a task has it. The person's next words end it.
+    pub fn open_question(&self) -> Option<&str> {
+        let is_open = self.phase == Phase::NotDone && !self.turn.has_asked_in_task;
+        super::honest_exit(self.last_message.as_ref().filter(|_| is_open)?)
+    }
+
     /// Takes the person's words from a stop, if no prompt brought any.
     pub fn overhear(&mut self, stop: &Stop, mask: impl Fn(&str) -> String) {
         if let Some(prompt) = stop.prompt.as_ref().filter(|_| self.said.is_empty()) {

@@ -99,6 +99,9 @@ pub struct Turn {
     /// The agent has committed, stashed or switched branch.
     #[serde(default)]
     pub has_moved_history: bool,
+    /// The agent ended it as not done, and a stored task has the reason.
+    #[serde(default)]
+    pub has_asked_in_task: bool,
     /// The advisor is asked again about a rejected tree, only because the person has spoken.
     #[serde(default)]
     is_second_look: bool,
@@ -192,9 +195,12 @@ impl Turn {
                 // A person has since lifted a hold, resolved or waived, so the same tree may now pass.
                 let was_answered = matches!(review.verdict(), Verdict::Stop | Verdict::Replan)
                     || since.into_iter().any(|event| match &event.kind {
+                        // A later one is the agent's own question, which held nothing.
                         EventKind::Escalated(escalation) => {
                             escalation.kind == EscalationKind::NeedsPerson
+                                && event.at == judgement.at
                         }
+                        EventKind::ConsultationRefused { .. } => true,
                         kind => {
                             matches!(kind, EventKind::Waived { .. } | EventKind::Resolved { .. })
                         }

@@ -137,11 +137,6 @@ pub struct AdvisorRecord {
 }
 
 impl AdvisorRecord {
-    /// For totals, which could not say how much of them is an estimate.
-    pub fn reported_usage(&self) -> Usage {
-        if self.usage_estimated { Usage::default() } else { self.usage }
-    }
-
     /// Every call's reply, in order.
     pub fn replies(&self) -> impl Iterator<Item = &String> {
         self.earlier_replies.iter().chain([&self.raw_reply]).filter(|reply| !reply.is_empty())

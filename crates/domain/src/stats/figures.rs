@@ -60,12 +60,24 @@ pub struct Figures {
     pub resolutions: u64,
     /// Reviews that could not judge.
     pub outages: u64,
+    /// What the reviews cost.
+    #[serde(flatten)]
+    pub spent: Spent,
+}
+
+/// What reviews and consultations cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Spent {
     /// The time spent in reviews.
     pub millis: u64,
-    /// Sent to advisors.
+    /// Sent to advisors, by their own count.
     pub input_tokens: u64,
-    /// Written by advisors.
+    /// Written by advisors, by their own count.
     pub output_tokens: u64,
+    /// Sent to advisors that gave no count.
+    pub estimated_input_tokens: u64,
+    /// Written by advisors that gave no count.
+    pub estimated_output_tokens: u64,
 }
 
 impl Figures {
@@ -111,9 +123,11 @@ impl Figures {
             },
             (Measure::Spent, name) => match name.parse().ok()? {
                 Cost::Outages => &mut self.outages,
-                Cost::Millis => &mut self.millis,
-                Cost::InputTokens => &mut self.input_tokens,
-                Cost::OutputTokens => &mut self.output_tokens,
+                Cost::Millis => &mut self.spent.millis,
+                Cost::InputTokens => &mut self.spent.input_tokens,
+                Cost::OutputTokens => &mut self.spent.output_tokens,
+                Cost::EstimatedInputTokens => &mut self.spent.estimated_input_tokens,
+                Cost::EstimatedOutputTokens => &mut self.spent.estimated_output_tokens,
             },
             _ => return None,
         })

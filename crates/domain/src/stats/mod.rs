@@ -1,8 +1,10 @@
 //! Daily counts that let a report cover a large store without reading its events.
 
+mod caught;
 mod figures;
 
-pub use figures::{Figures, Since, approvals};
+pub use caught::{Fate, Followed};
+pub use figures::{Figures, Since, Spent, approvals};
 
 use std::collections::BTreeSet;
 
@@ -11,7 +13,7 @@ use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
-use crate::review::{Judge, Review, Usage, Verdict};
+use crate::review::{Judge, Review, Verdict};
 use crate::task::{EventKind, Task};
 
 /// Keeps an absurd figure from an advisor from overflowing a store's sum.
@@ -84,6 +86,10 @@ crate::worded! {
         InputTokens = "input_tokens",
         /// Tokens written by advisors.
         OutputTokens = "output_tokens",
+        /// As `InputTokens`, worked out from the length of a request where the advisor gave no count.
+        EstimatedInputTokens = "estimated_input_tokens",
+        /// As `OutputTokens`, worked out in that way.
+        EstimatedOutputTokens = "estimated_output_tokens",
     }
 }
 
@@ -142,7 +148,7 @@ impl Task {
                     tallies.push(Tally { day, measure, name: name.to_owned(), amount });
                 }
             };
-            let mut usage = Usage::default();
+            let mut asked = None;
             match &event.kind {
                 EventKind::Reviewed(review) => {
                     add(Measure::Spent, Cost::Millis.as_str(), review.millis);
@@ -160,10 +166,9 @@ impl Task {
                         add(Measure::RoundsToApproval, &reviews.to_string(), is_first_approval);
                         approved |= approves;
                     }
-                    let asked = review.advisor.as_ref().filter(|_| !review.replayed);
-                    usage = asked.map_or(usage, |advisor| advisor.reported_usage());
+                    asked = review.advisor.as_ref().filter(|_| !review.replayed);
                 }
-                EventKind::Consulted(consultation) => usage = consultation.advisor.reported_usage(),
+                EventKind::Consulted(consultation) => asked = Some(&consultation.advisor),
                 EventKind::Unjudged(_) => add(Measure::Spent, Cost::Outages.as_str(), 1),
                 EventKind::Overridden { .. } => {
                     add(Measure::Decision, Decision::Override.as_str(), 1)
@@ -175,8 +180,15 @@ impl Task {
                 _ => {}
             }
             add(Measure::Excused, self.id.as_str(), u64::from(event.kind.excuses()));
-            add(Measure::Spent, Cost::InputTokens.as_str(), usage.input_tokens);
-            add(Measure::Spent, Cost::OutputTokens.as_str(), usage.output_tokens);
+            if let Some(advisor) = asked {
+                let (input, output) = if advisor.usage_estimated {
+                    (Cost::EstimatedInputTokens, Cost::EstimatedOutputTokens)
+                } else {
+                    (Cost::InputTokens, Cost::OutputTokens)
+                };
+                add(Measure::Spent, input.as_str(), advisor.usage.input_tokens);
+                add(Measure::Spent, output.as_str(), advisor.usage.output_tokens);
+            }
         }
         tallies
     }

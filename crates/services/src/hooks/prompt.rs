@@ -136,7 +136,7 @@ impl Hooks {
             if let Some(mut task) = self.conversations.planned_task().await? {
                 if task.gate(tree) == Gate::Passed {
                     self.lifecycle.finish_at(&mut task, tree).await?;
-                } else if task.hold.is_some() {
+                } else if task.hold.is_some() || task.open_request().is_some() {
                     listening.push(task);
                 }
             }

@@ -1,6 +1,7 @@
 //! The agent wants to end its turn.
 
-use donegate_domain::conversation::{self, Answer, Conversation, Ending, Phase, Stop};
+use donegate_domain::conversation::{self, Answer, Conversation, Ending, Phase, Stop, Turn};
+use donegate_domain::escalation::{Audience, EscalationKind};
 use donegate_domain::review::{GateReport, Outcome, claim};
 use donegate_domain::task::{Gate, Start, Status, Task};
 use donegate_domain::{Result, Timestamp, TreeId, text};
@@ -332,6 +333,9 @@ impl Hooks {
             if task.hold.is_none()
                 && self.contexts.changed_since(start, &stopping.tree).await?.is_empty()
             {
+                if let Some(reason) = exit.filter(|_| task.is_stored()) {
+                    self.note_question(&mut stopping.conversation.turn, task, reason).await;
+                }
                 return Ok(Reviewed::Untouched);
             }
             let turn = &stopping.conversation.turn;
@@ -353,10 +357,13 @@ impl Hooks {
                 }
                 ending => ending,
             };
-            let exit = exit.map(|reason| self.exit_reason(reason));
-            if let Some(ending) = exit.or(stopping.checkpoint.clone()).or(stands) {
+            let taken_exit = exit.map(|reason| self.exit_reason(reason));
+            if let Some(ending) = taken_exit.or(stopping.checkpoint.clone()).or(stands) {
                 if task.unapproved_change().is_none_or(|(_, noted)| *noted != stopping.tree) {
                     self.unreviewed.leave(task, &stopping.tree).await?;
+                }
+                if let Some(reason) = exit.filter(|_| !is_aside) {
+                    self.note_question(&mut stopping.conversation.turn, task, reason).await;
                 }
                 stopping.conversation.phase = Phase::NotDone;
                 let report = GateReport::of(task, Some(&stopping.tree));
@@ -378,6 +385,22 @@ impl Hooks {
             return Ok(Reviewed::Finished(feedback::approved(&report)));
         }
         Ok(Reviewed::Unfinished(stopping.not_passed(&report)))
+    }
+
+    /// Lets `report`, the page and the notifiers show why the agent stopped. The exit stays open if that fails.
+    async fn note_question(&self, turn: &mut Turn, task: &mut Task, reason: &str) {
+        let Some(pinned) = &task.policy_tree else { return };
+        let Ok(Some(policy)) = self.policies.in_tree(pinned).await else { return };
+        let text = feedback::question(&self.secrets.under(Some(&policy)).mask(reason));
+        let ask = |task: &mut Task| {
+            // A held task already waits for the person.
+            if task.hold.is_none() && task.open_request() != Some(&text) {
+                let kind = EscalationKind::NeedsPerson;
+                task.escalate(self.clock.now(), kind, Audience::User, text.clone(), &policy);
+            }
+            Ok(())
+        };
+        turn.has_asked_in_task = self.tasks.update(task, ask).await.is_ok();
     }
 
     fn exit_reason(&self, reason: &str) -> Ending {

@@ -40,11 +40,10 @@ impl Survey<'_> {
     /// `fresher` replaces what the store says of the same tasks.
     pub(super) async fn graph(&self, fresher: Vec<Summary>) -> Result<Graph> {
         let query = Query {
-            project: Some(self.project.clone()),
             statuses: vec![Status::Pending, Status::InProgress],
             order: Order::Priority,
             limit: Some(CONSIDERED),
-            ..Query::default()
+            ..self.query()
         };
         let mut tasks = self.reports.store.query(&query).await?;
         let mut missing: BTreeSet<TaskId> =
@@ -65,18 +64,54 @@ impl Survey<'_> {
     }
 }
 
-impl Graph {
-    /// Another tool's rows may form a cycle, so every walk visits a task once.
-    pub fn of(tasks: &[Summary]) -> Self {
+/// Who waits for whom, by their places in a list of tasks.
+struct Links<'a> {
+    places: HashMap<&'a TaskId, usize>,
+    before: Vec<Vec<usize>>,
+    behind: Vec<Vec<usize>>,
+}
+
+impl<'a> Links<'a> {
+    fn of(tasks: &'a [Summary]) -> Self {
         let places: HashMap<&TaskId, usize> = tasks.iter().map(|task| &task.id).zip(0..).collect();
-        let (mut before, mut behind) =
-            (vec![Vec::new(); tasks.len()], vec![Vec::new(); tasks.len()]);
+        let mut before = vec![Vec::new(); tasks.len()];
+        let mut behind = before.clone();
         for (place, task) in tasks.iter().enumerate().filter(|(_, task)| !task.status.is_closed()) {
             for &dependency in task.after.iter().filter_map(|id| places.get(id)) {
                 before[place].push(dependency);
                 behind[dependency].push(place);
             }
         }
+        Self { places, before, behind }
+    }
+
+    /// The other tasks that `steps` lead to from this one, nearest first.
+    fn reached(&self, id: &TaskId, steps: &[Vec<usize>]) -> impl Iterator<Item = usize> + use<> {
+        let mut order = Vec::new();
+        if let Some(start) = self.places.get(id) {
+            walk(*start, &mut vec![false; steps.len()], &mut order, |place| steps[place].clone());
+        }
+        order.into_iter().skip(1)
+    }
+}
+
+/// Those of the tasks that wait for this one, directly or not.
+pub(super) fn dependants<'a>(tasks: &'a [Summary], id: &TaskId) -> Vec<&'a Summary> {
+    let links = Links::of(tasks);
+    links.reached(id, &links.behind).map(|place| &tasks[place]).collect()
+}
+
+/// Those of the tasks that are stuck, and that this one waits for, directly or not.
+pub(super) fn blockers<'a>(tasks: &'a [Summary], id: &TaskId) -> Vec<&'a Summary> {
+    let links = Links::of(tasks);
+    let awaited = links.reached(id, &links.before).map(|place| &tasks[place]);
+    awaited.filter(|task| task.is_stuck()).collect()
+}
+
+impl Graph {
+    /// Another tool's rows may form a cycle, so every walk visits a task once.
+    pub fn of(tasks: &[Summary]) -> Self {
+        let Links { before, behind, .. } = Links::of(tasks);
         let awaited = || (0..tasks.len()).filter(|place| !behind[*place].is_empty());
 
         let (mut order, mut is_blocked) = (Vec::new(), vec![false; tasks.len()]);

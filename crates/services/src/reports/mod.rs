@@ -1,11 +1,14 @@
 //! What an operator sees across tasks. It asks the store for summaries, counts and tallies, never for all events.
 
+mod caught;
+mod change;
 mod detail;
 mod graph;
 mod overview;
 mod report;
+mod search;
+mod waiting;
 
-pub use detail::{Diff, TaskDetail};
 use std::sync::Arc;
 
 use donegate_domain::stats::{Measure, Since, Tally};
@@ -16,15 +19,22 @@ use donegate_ports::{
 };
 use serde::Serialize;
 
+use crate::conversations::Conversations;
+use crate::owed::OwedList;
 use crate::policies::Policies;
 use crate::secrets::SecretFinder;
 use crate::tasks::lifecycle::Lifecycle;
 use crate::tasks::status::Statuses;
 use crate::tasks::store::TaskStore;
 
+pub use caught::{Catch, Fixed};
+pub use change::{Diff, Excerpt, Spot};
+pub use detail::TaskDetail;
 pub use graph::{Graph, Link, Node};
 pub use overview::{Column, Overview};
-pub use report::{Excuse, Report, SharedConcern, Waiting};
+pub use report::{Excuse, Report, SharedConcern};
+pub use search::Group;
+pub use waiting::{Need, Waiting};
 
 /// The first few of `total`.
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +59,10 @@ impl Reports {
         self.clock.now()
     }
 
+    async fn survey(&self, since: Option<Since>, limit: usize) -> Result<Survey<'_>> {
+        Ok(Survey { reports: self, project: self.policies.project().await?, since, limit })
+    }
+
     /// An error as a page may show it.
     pub fn masked(&self, error: &Error) -> Error {
         Error { cause: self.secrets.current().mask(&error.cause), ..error.clone() }
@@ -64,11 +78,16 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
+    /// Every task of the project.
+    fn query(&self) -> Query {
+        Query { project: Some(self.project.clone()), ..Query::default() }
+    }
+
     /// The most recently updated tasks that match.
     async fn tasks(&self, query: Query) -> Result<Listing<Summary>> {
-        let project = Some(self.project.clone());
-        let query = Query { project, order: Order::Recent, limit: Some(self.limit), ..query };
-        let (store, mut items) = (&self.reports.store, Vec::new());
+        let query = Query { order: Order::Recent, limit: Some(self.limit), ..query };
+        let store = &self.reports.store;
+        let mut items = Vec::new();
         let total = store.count(&query).await?;
         if total > 0 {
             items = store.query(&query).await?;
@@ -88,7 +107,9 @@ impl Survey<'_> {
 use_case! {
     /// Reads tasks for `report` and the page.
     pub struct Reports {
+        conversations: Conversations,
         lifecycle: Lifecycle,
+        owed: OwedList,
         policies: Policies,
         secrets: SecretFinder,
         statuses: Statuses,

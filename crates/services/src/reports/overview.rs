@@ -3,28 +3,23 @@
 use std::cmp::Reverse;
 
 use donegate_domain::Result;
-use donegate_domain::stats::{Figures, Measure, Since, Tally};
-use donegate_domain::task::{Gate, Status, Summary};
+use donegate_domain::stats::{Measure, Since, Tally};
+use donegate_domain::task::{Gate, Hold, Status, Summary};
 use donegate_ports::{Order, Query};
-use jiff::ToSpan;
 
-use super::{Graph, Listing, Reports, SharedConcern, Survey, Waiting};
+use super::{Graph, Listing, Need, Report, Reports, Survey, Waiting};
 
 /// How many of this worktree's tasks are compared with its files.
 const TASKS_HERE: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Overview {
-    pub project: String,
+    pub report: Report,
     pub since: Since,
-    pub needs_person: Listing<Waiting>,
     pub columns: Vec<Column>,
     pub graph: Graph,
     /// One tally for each day and `Mark`.
     pub verdicts: Vec<Tally>,
-    pub recurring: Listing<Summary>,
-    pub architectural: Listing<SharedConcern>,
-    pub figures: Figures,
 }
 
 /// The tasks with one gate, other than dropped ones.
@@ -34,73 +29,93 @@ pub struct Column {
     pub tasks: Listing<Summary>,
 }
 
-/// A task whose files were edited after its last review: the gate that the store has, and the task as it is now.
+/// A task that its stored summary no longer describes, as after an edit: the stored gate, and the task as it is now.
 type Edited = (Gate, Summary);
 
+/// The gate to show for files that may have been edited. An edit ends an approval, but only a review ends a rejection.
+pub(super) fn shown_gate(last: Gate, now: Gate) -> Gate {
+    if (last, now) == (Gate::Failed, Gate::Open) { last } else { now }
+}
+
 impl Reports {
-    /// Figures, verdicts and concerns cover the last `days`, today included. Each list holds at most `limit` items.
+    /// The period is that of `report --since {days}d`. Each list holds at most `limit` items.
     pub async fn overview(&self, days: u16, limit: usize) -> Result<Overview> {
-        let today = Tally::day_of(self.clock.now());
-        let since = Since(today.saturating_sub((i32::from(days) - 1).days()));
-        let survey = Survey {
-            reports: self,
-            project: self.policies.project().await?,
-            since: Some(since),
-            limit,
-        };
-        let (edited, mut columns) = (survey.edited().await?, Vec::new());
+        let since = Since::parse(&format!("{days}d"), self.clock.now())?;
+        let survey = self.survey(Some(since), limit).await?;
+        let report = survey.report().await?;
+        let mut edited = survey.edited().await?;
+        // An open question stops the task and its dependants as a hold does.
+        for Waiting { task, .. } in
+            report.needs_person.items.iter().filter(|one| one.needs == Need::Answer)
+        {
+            if edited.iter().all(|(_, other)| other.id != task.id) {
+                edited.push((task.gate, Summary { hold: Some(Hold::Person), ..task.clone() }));
+            }
+        }
+        let mut columns = Vec::new();
         for gate in [Gate::Failed, Gate::Open, Gate::Passed] {
             columns.push(survey.column(gate, &edited).await?);
         }
         Ok(Overview {
+            report,
             since,
             columns,
-            needs_person: survey.waiting().await?,
             graph: survey.graph(edited.into_iter().map(|(_, task)| task).collect()).await?,
             verdicts: survey.tallies(Measure::Verdict, true).await?,
-            recurring: survey.recurring().await?,
-            architectural: survey.architectural().await?,
-            figures: survey.figures().await?,
-            project: self.policies.project_name()?,
         })
-    }
-
-    pub async fn column(&self, gate: Gate, limit: usize) -> Result<Column> {
-        let survey =
-            Survey { reports: self, project: self.policies.project().await?, since: None, limit };
-        survey.column(gate, &survey.edited().await?).await
     }
 }
 
 impl Survey<'_> {
-    async fn edited(&self) -> Result<Vec<Edited>> {
+    pub(super) async fn edited(&self) -> Result<Vec<Edited>> {
         let query = Query {
-            project: Some(self.project.clone()),
             worktree: Some(self.reports.worktree.id()?),
             statuses: vec![Status::InProgress],
             order: Order::Recent,
             limit: Some(TASKS_HERE),
-            ..Query::default()
+            ..self.query()
         };
-        let (stored, mut edited) = (self.reports.store.query(&query).await?, Vec::new());
-        for now in self.reports.lifecycle.list_tasks(query).await? {
-            let then = stored
-                .iter()
-                .find(|task| task.id == now.summary.id && task.gate != now.summary.gate);
-            edited.extend(then.map(|task| (task.gate, now.summary)));
+        let stored = self.reports.store.query(&query).await?;
+        let mut edited = Vec::new();
+        for listed in self.reports.lifecycle.list_tasks(query).await? {
+            let Summary { id, gate, hold, .. } = listed.summary;
+            let Some(then) = stored.iter().find(|task| task.id == id) else { continue };
+            let gate = shown_gate(then.gate, gate);
+            if (gate, hold) != (then.gate, then.hold) {
+                // The last judgement was of other files.
+                edited.push((then.gate, Summary { gate, hold, judged_at: None, ..then.clone() }));
+            }
         }
         Ok(edited)
     }
 
-    async fn column(&self, gate: Gate, edited: &[Edited]) -> Result<Column> {
+    /// As `tasks`, with the edited ones as they are now.
+    pub(super) async fn current(
+        &self,
+        query: Query,
+        edited: &[Edited],
+    ) -> Result<Listing<Summary>> {
+        let mut tasks = self.tasks(query).await?;
+        for task in &mut tasks.items {
+            if let Some((_, now)) = edited.iter().find(|(_, now)| now.id == task.id) {
+                task.clone_from(now);
+            }
+        }
+        Ok(tasks)
+    }
+
+    pub(super) async fn column(&self, gate: Gate, edited: &[Edited]) -> Result<Column> {
         let statuses = vec![Status::Pending, Status::InProgress, Status::Done];
-        let mut tasks =
-            self.tasks(Query { gate: Some(gate), statuses, ..Query::default() }).await?;
+        // Enough to fill the places of those that have left the column.
+        let limit = self.limit.saturating_add(edited.len());
+        let wider = Survey { limit, project: self.project.clone(), ..*self };
+        let mut tasks = wider.tasks(Query { gate: Some(gate), statuses, ..self.query() }).await?;
         for (stored, task) in edited {
             if *stored == gate {
                 tasks.total = tasks.total.saturating_sub(1);
                 tasks.items.retain(|other| other.id != task.id);
-            } else if task.gate == gate {
+            }
+            if task.gate == gate {
                 tasks.total += 1;
                 tasks.items.push(task.clone());
             }

@@ -3,17 +3,15 @@
 use std::cmp::Reverse;
 
 use donegate_domain::escalation::CONCERN_THRESHOLD;
-use donegate_domain::review::GateReport;
 use donegate_domain::stats::{Figures, Measure, Since, Tally};
 use donegate_domain::task::Summary;
 use donegate_domain::{Result, TaskId, Timestamp};
 use donegate_ports::Query;
 use donegate_render::narration;
-use donegate_render::suggestion::{self, SuggestedCommand};
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Listing, Reports, Survey};
+use super::{Catch, Listing, Reports, Survey, Waiting};
 
 const SAME_DAY_TASKS: usize = 200;
 
@@ -23,19 +21,11 @@ pub struct Report {
     pub since: Option<Since>,
     /// Whatever the period: a hold does not expire.
     pub needs_person: Listing<Waiting>,
+    pub caught: Listing<Catch>,
     pub recurring_quality_concerns: Listing<Summary>,
     pub architectural_concerns: Listing<SharedConcern>,
     pub overrides_and_waivers: Listing<Excuse>,
     pub figures: Figures,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Waiting {
-    #[serde(flatten)]
-    pub task: Summary,
-    pub why: String,
-    #[serde(rename = "remedies")]
-    pub suggested_commands: Vec<SuggestedCommand>,
 }
 
 /// A file, check, axis or shortcut rule that failed in several tasks.
@@ -61,26 +51,29 @@ impl Reports {
     /// `since` is a date or a span. Each list holds at most `limit` items, and its total.
     pub async fn report(&self, since: Option<&str>, limit: usize) -> Result<Report> {
         let since = since.map(|since| Since::parse(since, self.clock.now())).transpose()?;
-        let survey =
-            Survey { reports: self, project: self.policies.project().await?, since, limit };
-        let figures = survey.figures().await?;
-        Ok(Report {
-            since,
-            needs_person: survey.waiting().await?,
-            recurring_quality_concerns: survey.recurring().await?,
-            architectural_concerns: survey.architectural().await?,
-            overrides_and_waivers: Listing {
-                total: figures.overrides + figures.waivers,
-                items: survey.excuses().await?,
-            },
-            figures,
-            project: self.policies.project_name()?,
-        })
+        self.survey(since, limit).await?.report().await
     }
 }
 
 impl Survey<'_> {
-    pub(super) async fn figures(&self) -> Result<Figures> {
+    pub(super) async fn report(&self) -> Result<Report> {
+        let figures = self.figures().await?;
+        Ok(Report {
+            project: self.reports.project_name()?,
+            since: self.since,
+            needs_person: self.waiting().await?,
+            caught: self.caught(&figures).await?,
+            recurring_quality_concerns: self.recurring().await?,
+            architectural_concerns: self.architectural().await?,
+            overrides_and_waivers: Listing {
+                total: figures.overrides + figures.waivers,
+                items: self.excuses().await?,
+            },
+            figures,
+        })
+    }
+
+    async fn figures(&self) -> Result<Figures> {
         let mut tallies = Vec::new();
         for measure in Figures::MEASURES {
             tallies.extend(self.tallies(measure, false).await?);
@@ -88,37 +81,12 @@ impl Survey<'_> {
         Ok(Figures::of(&tallies))
     }
 
-    pub(super) async fn waiting(&self) -> Result<Listing<Waiting>> {
-        let held = self.tasks(Query { held: true, ..Query::default() }).await?;
-        let mut items = Vec::new();
-        for summary in held.items {
-            // One damaged history must not hide the others.
-            let gate_report = match self.reports.tasks.load(&summary.id).await {
-                Ok(task) => GateReport::of(&task, task.last_tree()),
-                Err(error) => GateReport::default().explained_by(&error),
-            };
-            let reason = donegate_render::report::reason(&gate_report);
-            let is_rejected = gate_report.verdict.is_some_and(|verdict| !verdict.approves());
-            let last =
-                summary.reason.as_ref().filter(|last| is_rejected && !last.starts_with(&reason));
-            let why = last
-                .map_or(reason.clone(), |last| format!("{}; the last verdict was {last}", reason));
-            items.push(Waiting {
-                task: summary,
-                suggested_commands: suggestion::for_report(&gate_report),
-                why,
-            });
-        }
-        Ok(Listing { total: held.total, items })
-    }
-
-    pub(super) async fn recurring(&self) -> Result<Listing<Summary>> {
+    async fn recurring(&self) -> Result<Listing<Summary>> {
         let updated_since = self.since.map(Since::start);
-        self.tasks(Query { min_failures: CONCERN_THRESHOLD, updated_since, ..Query::default() })
-            .await
+        self.tasks(Query { min_failures: CONCERN_THRESHOLD, updated_since, ..self.query() }).await
     }
 
-    pub(super) async fn architectural(&self) -> Result<Listing<SharedConcern>> {
+    async fn architectural(&self) -> Result<Listing<SharedConcern>> {
         let mut items = Vec::new();
         for kind in Measure::CONCERNS {
             let mut tallies = self.tallies(kind, false).await?;
