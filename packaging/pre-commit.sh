@@ -39,7 +39,11 @@ if [ -n "$to" ]; then
   [ -z "${PRE_COMMIT_REMOTE_NAME:-}" ] || measure_from_default_branch_if_mixed
   exec "$donegate" "$hook" --base "$from" --head "$to" "$@"
 elif [ -n "${PRE_COMMIT_LOCAL_BRANCH:-}" ]; then
-  # A repository's first push has no base.
+  # The remote has none of this history, so donegate finds the base.
+  if ! git rev-parse -q --verify "$PRE_COMMIT_LOCAL_BRANCH^" >/dev/null; then
+    echo "A first commit has nothing to be measured from, so nothing was checked."
+    exit 0
+  fi
   exec "$donegate" "$hook" --head "$PRE_COMMIT_LOCAL_BRANCH" "$@"
 elif [ "$hook" = scan ] && [ -n "${GIT_INDEX_FILE:-}" ]; then
   scan_staged "$@"

@@ -33,9 +33,10 @@ pub fn run(binary: &Path, tools: &Tools) -> Result {
     let install = ["install", "-t", "pre-commit", "-t", "pre-push"];
     Ran::of(&mut project.command("pre-commit", &install)).exits(0);
     init(&project);
-    project.git(&["clone", "-q", "--bare", ".", "../remote"]);
+    project.git(&["init", "-q", "--bare", "../remote"]);
     project.git(&["remote", "add", "origin", "../remote"]);
-    project.git(&["fetch", "-q"]);
+    git(&project, "push origin main~:refs/heads/first").exits(0).says("A first commit");
+    git(&project, "push origin main").exits(0);
     scan_hook(&project);
     push_hook(&project);
 
