@@ -21,23 +21,25 @@ pub fn draft(item: &Node, words: &[&str]) -> Draft {
     }
 }
 
-/// A list, or one text, which is cut at its outermost bullets.
+/// A list, or one text. A text that is a bulleted list is cut at its outermost bullets.
 pub fn criteria(value: &Node) -> Vec<String> {
     let Node::Text(text) = value else { return value.texts() };
-    let mut criteria = vec![String::new()];
+    let mut criteria: Vec<String> = Vec::new();
     for line in text.trim().lines().filter(|line| !line.trim().is_empty()) {
         let bullet = ["- [ ] ", "- ", "* "].iter().find_map(|bullet| line.strip_prefix(bullet));
         match (bullet, criteria.last_mut()) {
+            (Some(criterion), _) => criteria.push(criterion.into()),
             (None, Some(last)) => last.extend(["\n", line]),
-            (bullet, _) => criteria.extend(bullet.map(String::from)),
+            (None, None) => return value.texts(),
         }
     }
-    criteria.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect()
+    criteria.retain(|criterion| !criterion.trim().is_empty());
+    criteria
 }
 
 /// A word, or a rank from 0, the most urgent.
 pub fn priority(value: &str) -> Priority {
-    match value.to_lowercase().trim_start_matches('p') {
+    match value.to_lowercase().trim_start_matches('p').trim_end_matches(".0") {
         "critical" | "urgent" | "0" => Priority::Critical,
         "high" | "1" => Priority::High,
         "low" | "3" | "4" => Priority::Low,

@@ -84,7 +84,7 @@ pub fn read_plan(text: &str, file: Option<&Path>, tag: Option<&str>) -> Result<P
 
 fn read_json(plan: Node, file: Option<&Path>, tag: Option<&str>) -> Result<Plan> {
     if let Some(stories) = ralph::stories(&plan) {
-        ralph::read(stories).into_plan(Format::Ralph, file)
+        ralph::read(&stories).into_plan(Format::Ralph, file)
     } else if let Some(records) = beads::records(&plan) {
         beads::read(records).into_plan(Format::Beads, file)
     } else if let Some(tags) = task_master::tags(&plan) {

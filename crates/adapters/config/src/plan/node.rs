@@ -111,9 +111,10 @@ impl Node {
         if let Self::Table(fields) = self { fields } else { &[] }
     }
 
-    /// The values under any of these normalized names, without blank ones.
+    /// The values under these normalized names, in the names' order, without blank ones.
     pub fn all<'a>(&'a self, names: &[&str]) -> impl Iterator<Item = &'a Self> + use<'a> {
-        let named = self.fields().iter().filter(|(name, _)| is_named(name, names));
+        let under = |wanted| self.fields().iter().filter(move |(name, _)| is_named(name, wanted));
+        let named = names.chunks(1).flat_map(under);
         let values = named.map(|(_, value)| value).filter(|value| !value.is_blank());
         values.collect::<Vec<_>>().into_iter()
     }

@@ -149,7 +149,7 @@ impl Outline {
         let mut uses: HashMap<String, usize> = HashMap::new();
         let keys = self.items.iter().map(|item| {
             if item.role == Role::Group && item.key.is_empty() {
-                return text::headline(&item.draft.title);
+                return format!("\"{}\"", text::headline(&item.draft.title));
             }
             let uses = uses.entry(item.key.to_lowercase()).or_default();
             *uses += 1;

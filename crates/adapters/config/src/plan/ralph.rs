@@ -9,13 +9,17 @@ const DESCRIPTION: &[&str] = &["description"];
 /// What the variants without `acceptanceCriteria` have instead.
 const STEPS: &[&str] = &["steps"];
 
-pub fn stories(plan: &Node) -> Option<&[Node]> {
-    let has_passes = |list: &&Node| list.items().iter().any(|story| story.has(&["passes"]));
-    let other_lists = || plan.fields().iter().map(|(_, list)| list).chain([plan]);
-    plan.all(&["userstories"]).next().or_else(|| other_lists().find(has_passes)).map(Node::items)
+/// The stories of every list that has them, whatever it is called.
+pub fn stories(plan: &Node) -> Option<Vec<&Node>> {
+    let lists = plan.fields().iter().map(|(name, list)| (name.as_str(), list)).chain([("", plan)]);
+    let has_stories = |(name, list): &(&str, &Node)| {
+        is_named(name, &["userstories"]) || list.items().iter().any(|story| story.has(&["passes"]))
+    };
+    let lists: Vec<&Node> = lists.filter(has_stories).map(|(_, list)| list).collect();
+    (!lists.is_empty()).then(|| lists.into_iter().flat_map(Node::items).collect())
 }
 
-pub fn read(stories: &[Node]) -> Outline {
+pub fn read(stories: &[&Node]) -> Outline {
     let rank = |story: &Node| {
         let word = story.word(&["priority"]);
         let number = word.trim_start_matches('p').parse::<f64>();

@@ -145,6 +145,7 @@ fn checklists_as_people_write_them() {
         ("* [ ] One\n+ [x] Two\n1. [ ] Three\n- [x](link)", "#1 #3<#1"),
         ("- [ ] T1 A\n- [ ] T1 B\n- [ ] C", "T1 T1#2<T1 #1<T1#2"),
         ("- [ ] T1 A (depends on T3)\n- [ ] T2 B\n- [ ] T3 C", "T1<T3 T2 T3<T2"),
+        ("- [⏭️] T1 A\n- [ ] ~~T2 B~~\n-\u{A0}[~]\u{A0}T3 C", "T3"),
         ("- [ ] T1 A, green after T2\n- [ ] T2 B", "T1 T2<T1"),
         (
             "- [ ] T1 [P] A\n- [ ] T2 [P] B\n- [ ] T3 [P] C\n- [ ] T4 [P] D (depends on T1-T3)",
@@ -329,4 +330,13 @@ fn a_fault_names_its_cause() {
         let found = fault(text);
         assert!(found.contains(cause), "{found}");
     }
+}
+
+#[test]
+fn text_with_a_lead_in_stays_one_criterion_and_every_list_of_stories_is_read() {
+    let strategy = "1. Units:\n- sums\n2. By hand";
+    let plan = read(json!({"tasks": [{"id": 1, "title": "A", "testStrategy": strategy}]}));
+    assert_eq!(task(&plan, "1").criteria, [strategy]);
+    let list = |id| json!([{"id": id, "title": id, "passes": false}]);
+    assert_eq!(graph(&read(json!({"features": list("a"), "bugs": list("b")}))), "a b<a");
 }

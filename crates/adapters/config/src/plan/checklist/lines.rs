@@ -15,7 +15,9 @@ pub fn pattern(text: &str) -> Regex {
 static HEADING: Pattern = Pattern::new(|| pattern(r"^(#{1,6})[ \t]+(.*)"));
 static BULLET: Pattern = Pattern::new(|| pattern(r"^(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(.*)"));
 static BOX: Pattern = Pattern::new(|| {
-    pattern(r"^\[(?:[ \t]*([xX✓✔✅☑])\x{FE0F}?[ \t]*|[^\]0-9A-Za-z]{0,2})\](\\?\*[ \t])?([^(].*)")
+    pattern(
+        r"^\[(?:[ \t]*([xX✓✔✅☑⏭🚫])\x{FE0F}?[ \t]*|[^\]0-9A-Za-z]{0,2})\](\\?\*[ \t])?([^(].*)",
+    )
 });
 /// spec-kit's `T001`, and Kiro's `1.` and `1.2`, also in bold or brackets.
 static KEY: Pattern = Pattern::new(|| {
@@ -41,6 +43,7 @@ pub enum Line<'a> {
 }
 
 pub struct Checkbox<'a> {
+    /// Also if it is marked as skipped, or struck through.
     pub is_ticked: bool,
     pub is_optional: bool,
     pub text: &'a str,
@@ -49,10 +52,11 @@ pub struct Checkbox<'a> {
 impl<'a> Checkbox<'a> {
     pub fn at_start_of(text: &'a str) -> Option<Self> {
         let parts = BOX.captures(text)?;
+        let text = parts.get(3)?.as_str().trim();
         Some(Self {
-            is_ticked: parts.get(1).is_some(),
+            is_ticked: parts.get(1).is_some() || text.starts_with("~~") && text.ends_with("~~"),
             is_optional: parts.get(2).is_some(),
-            text: parts.get(3)?.as_str().trim(),
+            text,
         })
     }
 }

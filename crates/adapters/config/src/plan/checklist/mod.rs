@@ -26,7 +26,9 @@ static CHECKPOINT: Pattern =
 
 pub fn read(text: &str) -> Result<Outline> {
     let mut reader = Reader::default();
-    for (indent, line) in lines::read(text)? {
+    // Text that was copied from a web page has no-break spaces.
+    let text = text.replace('\u{A0}', " ");
+    for (indent, line) in lines::read(&text)? {
         reader.take(indent, line);
         if reader.items.len() > MAX_TASKS {
             return Err(too_many("items", MAX_TASKS));
