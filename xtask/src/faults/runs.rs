@@ -114,10 +114,9 @@ impl Plan {
                 !(has("left") && has("right")) || has("glue"),
                 "the branch was red at {commit}"
             );
-            assert!(
-                !has("installed")
-                    && !sandbox.git(&["show", &format!("{commit}:shared")]).contains('<')
-            );
+            assert!(!has("installed"), "what `setup` left has landed");
+            let shared = sandbox.git(&["show", &format!("{commit}:shared")]);
+            assert!(!shared.contains('<'), "a conflict has landed: {shared}");
         }
         let kept: String = TITLES.iter().map(|title| sandbox.read(title)).collect();
         for line in sandbox.read("../written").lines() {

@@ -1,9 +1,10 @@
 //! Committing a worktree's files as its user would, with their hooks and signature.
 
 use donegate_domain::{CommitId, Result};
+use donegate_fs::Kind;
 
 use crate::cli::Git;
-use crate::{GitWorkspace, jobs, paths};
+use crate::{GitWorkspace, files, jobs, paths};
 
 impl GitWorkspace {
     pub(crate) async fn commit_except(
@@ -36,8 +37,10 @@ impl GitWorkspace {
         let exclusion =
             |path: &String| [b":(exclude,literal)", &*paths::from_text(path), b"\0"].concat();
         let pathspecs: Vec<u8> = left_out.iter().flat_map(exclusion).collect();
-        Ok(git
-            .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
-            .stdin([b".\0", &*pathspecs].concat()))
+        // Not on stdin: if we were killed before writing them, git would read no path, and so take every file.
+        let file = self.state_dir().join("pathspecs");
+        donegate_fs::replace(&file, &[b".\0", &*pathspecs].concat(), Kind::Cache)
+            .map_err(files::unwritable(&file))?;
+        Ok(git.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(file))
     }
 }
