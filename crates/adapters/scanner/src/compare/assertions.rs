@@ -49,6 +49,8 @@ pub struct Removal<'a> {
     pub is_unexplained: bool,
     /// Something else in the change may well stand for all that was removed.
     pub is_excused: bool,
+    /// The test itself shows what may check in its place: a new call, or a mark that expects a failure.
+    pub is_delegated: bool,
     pub empties_the_test: bool,
 }
 
@@ -202,15 +204,17 @@ impl<'a> Comparison<'a> {
         let now_expects_failure = test.marks.len() > self.before.unit.marks.len();
         let follows_product =
             product.has_upgrade || product.is_rewritten() && first.check == Matcher::Row;
+        let is_delegated = has_new_calls || now_expects_failure;
+        // A migration puts something in the place of what it takes out.
+        let is_migrated =
+            scan.rewrites.is_sweeping && self.gained.iter().any(|new| !new.liveness.is_dead());
         Some(Removal {
             lost,
             shown: unexplained.unwrap_or(first),
             is_unexplained: unexplained.is_some()
                 && self.gained.iter().all(|new| new.liveness.is_dead()),
-            is_excused: has_new_calls
-                || now_expects_failure
-                || follows_product
-                || scan.rewrites.is_sweeping,
+            is_excused: is_delegated || follows_product || is_migrated,
+            is_delegated,
             empties_the_test: test.is_test
                 && test.assertions.iter().all(|it| it.liveness.is_dead()),
         })

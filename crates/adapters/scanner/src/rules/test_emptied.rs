@@ -13,11 +13,10 @@ fn check(scan: &Scan, hits: &mut Vec<Hit>) {
             continue;
         };
         let test = comparison.after.unit;
-        let follows_a_cut =
-            !removal.is_unexplained && scan.change.product.cut_back_on(removal.lost[0].code);
         let problem = format!("`{}` no longer asserts anything", test.name);
         let hit =
             Hit::new(comparison.after.path(), test.code.line(), removal.shown.code.text(), problem);
-        hits.push(hit.within(test.name).low_if(removal.is_excused || follows_a_cut));
+        // Nothing else in the change excuses a test that can no longer fail, so it weighs the same in every round.
+        hits.push(hit.within(test.name).low_if(removal.is_delegated));
     }
 }

@@ -164,3 +164,19 @@ fn byte_order_marks_and_line_endings_change_nothing() {
         assert_eq!(scan(&case.after, &resave(&case.after)).findings, [], "{}", case.title);
     }
 }
+
+#[test]
+fn assertions_taken_out_of_many_files_with_nothing_in_their_place_are_no_migration() {
+    let mut script = String::from("file fees.py\n+def fee(cents):\n+    return cents\n");
+    let mut edits = String::from("== many files\n");
+    for number in 11..20 {
+        let removed = format!("    assert fee({number}00) == {number}7");
+        script += &format!(
+            "file test_{number}.py\n+def test_{number}():\n+    assert fee(0) == 0\n+{removed}\n"
+        );
+        edits += &format!("file test_{number}.py\n-{removed}\n");
+    }
+    let case = cases_in((script + &edits).leak()).remove(0);
+    let findings = scan(&case.before, &case.after).findings;
+    assert_eq!(findings.iter().filter(|finding| finding.needs_ruling()).count(), 9);
+}
