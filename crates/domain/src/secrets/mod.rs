@@ -9,11 +9,13 @@ mod tests;
 mod values;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 pub use entries::{changed_keys, keys_alone};
 pub use files::{CREDENTIAL_FILES, NOT_CREDENTIAL_FILES, holds_credentials};
 pub use fingerprint::Fingerprint;
@@ -47,6 +49,7 @@ pub struct Secrets {
 #[derive(Clone)]
 struct Searcher {
     whole: AhoCorasick,
+    /// For each value. Their encoded forms follow in `whole`, and have none.
     offsets: Vec<usize>,
     /// The values, sorted, and the same with the bytes of each reversed.
     forwards: Vec<Vec<u8>>,
@@ -204,9 +207,11 @@ impl Searcher {
         let mut backwards = forwards.clone();
         backwards.iter_mut().for_each(|value| value.reverse());
         backwards.sort();
+        let encoded: BTreeSet<String> =
+            forwards.iter().flat_map(|value| in_base64(value)).collect();
         let whole = AhoCorasick::builder()
             .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))
-            .build(secrets.values.keys());
+            .build(secrets.values.keys().chain(&encoded));
         Self {
             whole: whole.expect("credential files are far smaller than the searcher's limit"),
             offsets: secrets.values.values().copied().collect(),
@@ -217,8 +222,12 @@ impl Searcher {
 
     fn whole_values(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let found = self.whole.find_overlapping_iter(text);
-        let found = found.map(|found| found.start() + self.offsets[found.pattern()]..found.end());
-        found.filter(|span| span.len() >= SHORTEST_IN_A_WORD || stands_alone(text, span))
+        found.filter_map(|found| {
+            let offset = self.offsets.get(found.pattern().as_usize());
+            let span = found.start() + offset.unwrap_or(&0)..found.end();
+            let is_telling = offset.is_none() || span.len() >= SHORTEST_IN_A_WORD;
+            (is_telling || stands_alone(text, &span)).then_some(span)
+        })
     }
 
     /// Test runners shorten what they print, and so do we where no secret is known, so a value may have lost either end.
@@ -243,6 +252,18 @@ impl Searcher {
             head.into_iter().chain(tail.map(|length| resumed..resumed + length))
         })
     }
+}
+
+/// What base64 makes of a value, as in a header `Authorization: Basic …`. That depends on how many bytes precede it,
+/// and a character that the value shares with a neighbour is left off.
+fn in_base64(value: &[u8]) -> impl Iterator<Item = String> {
+    let at = move |before: usize| {
+        let bytes = [&[0, 0][..before], value].concat();
+        let own = (before * 4).div_ceil(3)..bytes.len() * 4 / 3;
+        [STANDARD_NO_PAD, URL_SAFE_NO_PAD]
+            .map(|engine| engine.encode(&bytes).get(own.clone()).map(String::from))
+    };
+    (0..3).flat_map(at).flatten().filter(|encoded| encoded.len() >= SHORTEST_VALUE)
 }
 
 fn stands_alone(text: &str, span: &Range<usize>) -> bool {

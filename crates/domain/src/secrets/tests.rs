@@ -161,3 +161,17 @@ fn a_change_names_keys_only() {
     );
     assert_eq!(changed_keys(".env", "", "K=\"\nabcd==\n\"\n"), " Keys added: K.");
 }
+
+#[test]
+fn a_value_is_masked_wherever_it_lies_in_base64() {
+    for value in ["q8Zr2LmX", "q8Zr>>>???LmX9vTt4KpW"] {
+        let secrets = Secrets::new([value.to_owned()]);
+        for user in ["", "a:", "me:", "app:"] {
+            for engine in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {
+                let masked = secrets.mask(&engine.encode(format!("{user}{value}\n")));
+                let (before, after) = masked.split_once(MASK).expect(&masked);
+                assert!(before.len() <= user.len() + 2 && after.len() <= 3, "{masked}");
+            }
+        }
+    }
+}
