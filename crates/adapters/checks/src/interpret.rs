@@ -137,6 +137,11 @@ impl Finished<'_> {
                 "the tests' exit code is dropped, and the output does not show that they passed"
                     .into(),
             )
+        } else if self.line.tests_quietly_with_maven()
+            && self.reported.is_none()
+            && !self.log.has_summary()
+        {
+            Some("Maven wrote no test report, so no test ran; if its reports go elsewhere, drop `-q`".into())
         } else {
             None
         }

@@ -17,6 +17,11 @@ pub use makefile::{Makefile, TEST_TARGETS};
 
 use crate::{REPORT_VARIABLE, virtualenv};
 
+/// Without `-v`, `go test` prints the same when every test skips itself as when all pass. The variable replaces the
+/// flags that `go env -w` has set, so they are asked for.
+const VERBOSE_GO: &str =
+    r#"if go_flags=$(go env GOFLAGS 2>/dev/null); then export GOFLAGS="$go_flags -v"; fi; "#;
+
 pub struct ShellLine {
     text: String,
     options: Options,
@@ -49,11 +54,16 @@ impl ShellLine {
 
     /// A shell that stops at the first command that fails. Debian's `sh` has no `pipefail`, so that takes bash.
     pub fn process(&self) -> Process {
+        let is_quiet_go = |command: &Command| {
+            command.runner == Some(Runner::Go)
+                && command.words[0] == "go"
+                && !command.has(&["-v", "-json"])
+        };
+        let prelude = if self.expanded.iter().any(is_quiet_go) { VERBOSE_GO } else { "" };
+        let text = format!("{prelude}{}", self.text);
         match self.options.pipefail {
-            true => {
-                Process::new("bash").args(["--posix", "-e", "-o", "pipefail", "-c", &self.text])
-            }
-            false => Process::shell(&format!("set -e; {}", self.text)),
+            true => Process::new("bash").args(["--posix", "-e", "-o", "pipefail", "-c", &text]),
+            false => Process::shell(&format!("set -e; {text}")),
         }
     }
 
@@ -117,6 +127,15 @@ impl ShellLine {
             Runner::Maven | Runner::Gradle if self.only_builds() => false,
             _ => !is_cut || !runner.habits().has_many_summaries,
         }
+    }
+
+    /// Whether it has Maven run tests and print nothing of them, so that only their reports can show any.
+    pub fn tests_quietly_with_maven(&self) -> bool {
+        self.expanded.iter().any(|command| {
+            command.runner == Some(Runner::Maven)
+                && command.has(&["-q", "--quiet"])
+                && command.words.iter().any(|word| word == "test" || word == "verify")
+        }) && !self.only_builds()
     }
 
     /// Whether it uses Maven or Gradle for something other than tests.

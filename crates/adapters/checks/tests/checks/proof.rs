@@ -191,3 +191,15 @@ async fn a_report_tells_a_retry_from_a_failure() {
         assert_eq!(judge(&line, &report, &[]).await.status, status, "{suites}");
     }
 }
+
+#[tokio::test]
+async fn quiet_maven_is_green_only_with_a_report_or_for_other_goals() {
+    assert_eq!(judge("mvn -q test", "", &[]).await.status, CheckState::Failed);
+    let report = "mkdir -p target/surefire-reports; echo '<testsuite><testcase name=\"a\"/></testsuite>' > target/surefire-reports/TEST-a.xml";
+    let with_report = format!("{report}; mvn -q test");
+    for line in
+        ["mvn -q compile", "mvn -q spotless:check", "mvn -q verify -DskipTests", &with_report]
+    {
+        assert_eq!(judge(line, "", &[]).await.status, CheckState::Passed, "{line}");
+    }
+}
