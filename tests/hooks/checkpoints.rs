@@ -30,6 +30,7 @@ fn what_the_person_put_off_is_a_checkpoint_only_in_their_own_words() {
     );
     chat.prompt("Is that all of it?");
     chat.stop("No.").tells("checkpoint");
+    assert_eq!(project.json(&["status"], 1)["checkpoint"], true);
     assert_eq!(project.check_runs(), 1);
     // An agent may have written the task's own text.
     for quote in ["words that nobody said", "step 2 can wait"] {

@@ -308,3 +308,97 @@ fn moving_restyling_or_ignoring_it_hides_nothing_and_nor_does_losing_all_state()
         assert!(project.last_prompt().contains(shown), "{line}");
     }
 }
+
+#[test]
+fn commits_on_the_default_branch_are_reviewed_though_all_state_is_lost_in_mid_turn() {
+    for is_interrupted in [false, true] {
+        let project = Project::scripted();
+        let chat = project.chat("claude");
+        chat.prompt(GOAL);
+        chat.edit("work.txt", SLOPPY);
+        chat.sh("git commit -qam Discount");
+        std::fs::remove_dir_all(project.root.join(".git/donegate")).unwrap();
+        if is_interrupted {
+            chat.named("later").turn("Write a note", "note.txt", "a note").tells("APPROVE");
+        } else {
+            chat.stop("Done.").tells("APPROVE");
+        }
+        assert!(project.last_prompt().contains(&format!("+{SLOPPY}")));
+    }
+}
+
+#[test]
+fn state_that_is_lost_between_turns_makes_nothing_owed() {
+    let project = Project::scripted();
+    project.chat("claude").turn(GOAL, "work.txt", SLOPPY).tells("APPROVE");
+    project.commit("Discount");
+    std::fs::remove_dir_all(project.root.join(".git/donegate")).unwrap();
+    assert!(!is_included(&project));
+}
+
+#[test]
+fn owed_data_that_becomes_ignored_is_still_owed_and_is_only_named() {
+    let project = Project::scripted();
+    project.advise(reply("GAPS"));
+    let chat = project.chat("claude");
+    chat.turn(GOAL, "rates.json", "{\"wholesale\": \"everything\"}").blocks("GAPS");
+    chat.sh("echo rates.json >> .git/info/exclude");
+    chat.stop("Done.").blocks("GAPS");
+    chat.stop("NOT DONE: out of room");
+    project.advise(reply("APPROVE"));
+    project.chat("claude").named("later").turn("Write a note", "note.txt", "a note");
+    let request = project.last_prompt();
+    assert!(request.contains(GOAL) && request.contains("git ignores rates.json"), "{request}");
+    assert!(!request.contains("\"everything"), "{request}");
+    project.donegate(&["status"]).exits(0);
+}
+
+#[test]
+fn a_conversations_task_ends_when_its_work_is_discarded_but_not_when_it_is_stashed() {
+    for (line, status) in [("checkout", "dropped"), ("stash", "in_progress")] {
+        let project = rejected("GAPS");
+        project.git(&[line, "--", "work.txt"]);
+        project.chat("claude").prompt("What else is there?");
+        assert_eq!(project.tasks()[0]["status"], status, "{line}");
+    }
+}
+
+#[test]
+fn a_revert_restores_a_large_binary_whole_or_refuses() {
+    let binary = |seed: u8| {
+        (0..300_000).map(|place| (place % 7) as u8 + seed * (place % 2) as u8).collect::<Vec<u8>>()
+    };
+    for is_committed in [true, false] {
+        let project = Project::scripted();
+        project.write("model.bin", binary(1));
+        project.donegate(&["status"]);
+        if is_committed {
+            project.commit("Add the model");
+        }
+        let id = project.start("Train it");
+        project.write("model.bin", binary(2));
+        let dropped = project.donegate(&["task", "drop", &id, "--revert"]);
+        let now = std::fs::read(project.root.join("model.bin")).unwrap();
+        assert!(now == binary(if is_committed { 1 } else { 2 }), "{}", dropped.stdout);
+        if !is_committed {
+            dropped.says("model.bin was too large to copy");
+        }
+    }
+}
+
+#[test]
+fn a_stop_asks_git_nothing_twice_and_reads_no_whole_history() {
+    let project = rejected("GAPS");
+    let log = project.outside("git-calls");
+    let chat = project.chat("claude").named("later").with("GIT_TRACE", log.display());
+    chat.prompt("Write a note");
+    chat.edit("note.txt", "a note");
+    chat.sh("git add -A; git commit -qm Note");
+    project.write(&log, "");
+    chat.stop("Done.").tells("APPROVE");
+    let log = project.read(&log);
+    let calls: Vec<&str> =
+        log.lines().filter_map(|line| Some(line.split_once("built-in: git ")?.1)).collect();
+    assert!((1..=14).contains(&calls.len()), "{calls:#?}");
+    assert!(calls.iter().all(|call| !call.contains("--walk-reflogs")), "{calls:#?}");
+}

@@ -307,3 +307,15 @@ fn each_hosts_whole_conversation_plays_through() {
         project.donegate(&["status"]).exits(0);
     }
 }
+
+#[test]
+fn no_host_runs_green_checks_again_on_an_unchanged_rejected_tree() {
+    for host in crate::support::chat::HOSTS {
+        let project = Project::scripted();
+        project.advise(reply("GAPS"));
+        let chat = project.chat(host);
+        chat.turn("Add the totals", "work.txt", "half").blocks("GAPS");
+        chat.stop("It is done as it is.").blocks("GAPS");
+        assert_eq!(project.check_runs(), 1, "{host}");
+    }
+}

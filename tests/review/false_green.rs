@@ -190,3 +190,34 @@ fn green_is_not_reused_across_a_prompt_or_where_no_hook_saw_the_call() {
     chat.stop("Done.").tells("APPROVE");
     assert_eq!(project.check_runs(), 4);
 }
+
+#[test]
+fn prose_that_the_policy_leaves_out_is_checked_once_a_test_names_it() {
+    let check =
+        "[[check]]\nname = \"tests\"\nrun = \"sh tests/docs.sh\"\npaths = [\"**\", \"!*.md\"]\n";
+    let project = Project::with_policy(&format!("{check}[advisor]\nkind = \"evidence\"\n"));
+    project.write("tests/docs.sh", "grep total 'README.md'\n");
+    project.commit("Test the manual");
+    project.start("Reword the manual");
+    project.write("NOTES.md", "nothing\n");
+    assert_eq!(project.json(&["review"], 0)["checks"][0]["status"], "skipped");
+    project.write("README.md", "nothing\n");
+    assert_eq!(project.json(&["review"], 1)["checks"][0]["status"], "failed");
+}
+
+#[test]
+fn quiet_go_shows_that_every_test_skipped_itself() {
+    let project = Project::with_policy(&format!(
+        "[[check]]\nname = \"tests\"\nrun = \"go test ./...\"\n{EVIDENCE}"
+    ));
+    let go = r#"[ "$1" != env ] || { echo -tags=saved; exit; }
+        [ "$GOFLAGS" != "-tags=saved -v" ] || printf '=== RUN   TestRate\n--- %s: TestRate (0.00s)\nPASS\n' "$(cat work.txt)"
+        printf 'ok  \tshop/cart\t0.002s\n'"#;
+    project.script("tools/go", go);
+    project.commit("Add the tool");
+    for (fate, code) in [("SKIP", 1), ("PASS", 0)] {
+        project.write("work.txt", fate);
+        let mut review = project.command("sh", &["-c", "PATH=$PWD/tools:$PATH donegate review"]);
+        donegate_sandbox::Ran::of(&mut review).exits(code);
+    }
+}

@@ -62,17 +62,47 @@ fn a_stored_verdict_is_replayed_only_for_the_same_ignored_source() {
 }
 
 #[test]
-fn an_edit_to_ignored_source_alone_is_no_silent_pass() {
+fn a_turn_that_only_writes_ignored_source_is_reviewed_if_the_project_loads_it() {
+    for by_shell in [false, true] {
+        let project = ignoring("lib/\n", &format!("{CHECK}{EVIDENCE}"));
+        let chat = project.chat("claude");
+        chat.turn("Add the prices", "cart.py", "from lib.money import add").tells("APPROVE");
+        chat.prompt("Now the tax");
+        let_the_clock_tick();
+        match by_shell {
+            true => chat.sh("mkdir lib; echo 'add = 425' > lib/money.py"),
+            false => chat.edit("lib/money.py", CODE),
+        }
+        chat.stop("Done again.").blocks("lib/money.py");
+        project.donegate(&["status"]).exits(1);
+    }
+}
+
+#[test]
+fn an_ignored_script_or_note_that_nothing_loads_starts_no_review() {
     let project = ignoring("lib/\n", &format!("{CHECK}{EVIDENCE}"));
     let chat = project.chat("claude");
-    chat.prompt("Add the prices");
-    chat.edit("cart.py", "from lib.money import add\n");
-    chat.stop("Done.").tells("APPROVE");
-    chat.prompt("Now the tax");
+    chat.prompt("Try something");
     let_the_clock_tick();
-    chat.edit("lib/money.py", CODE);
-    chat.stop("Done again.").tells("lib/money.py");
-    project.donegate(&["status"]).exits(1).says("lib/money.py");
+    chat.edit("lib/notes.json", "{}");
+    chat.stop("Done.").is_silent();
+    chat.edit("lib/probe.py", CODE);
+    chat.stop("Done again.").tells("lib/probe.py");
+    assert_eq!(project.check_runs(), 0);
+}
+
+#[test]
+fn an_edit_to_ignored_data_that_the_project_reads_gets_the_checks() {
+    let check =
+        "[[check]]\nname = \"tests\"\nrun = \"! grep broken rates.json\"\npaths = [\"*.json\"]\n";
+    let project = ignoring("rates.json\n", &format!("{check}{EVIDENCE}"));
+    let chat = project.chat("claude");
+    chat.prompt("Change the rates");
+    let_the_clock_tick();
+    chat.edit("rates.json", "broken");
+    chat.stop("Done.").blocks("tests");
+    chat.edit("rates.json", "mended");
+    chat.stop("Done again.").tells("APPROVE");
 }
 
 #[test]

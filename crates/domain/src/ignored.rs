@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::review::{Confidence, Finding, Source};
+use crate::secrets::holds_credentials;
 use crate::{Digest, text};
 
 const RULE: &str = "ignored-source";
@@ -76,6 +77,11 @@ pub fn is_build_output(path: &str) -> bool {
     lies_in(path, OUTPUT_FOLDERS) && !is_test(&path.to_lowercase())
 }
 
+/// Whether ignoring the file may hide work. It is the right end for dependencies, credentials and built data.
+pub fn may_be_work(path: &str) -> bool {
+    !is_dependency(path) && (is_source(path) || !is_build_output(path) && !holds_credentials(path))
+}
+
 /// What the project's own files tell of its build output.
 pub struct Project<'a> {
     script_stems: HashSet<&'a str>,
@@ -115,6 +121,11 @@ pub fn import_name(path: &str) -> Option<&str> {
     let is_test = stem(path).starts_with("test_") || name(path).contains(".test.");
     let loads_itself = is_test || SELF_LOADING.iter().any(|ending| path.ends_with(ending));
     (!loads_itself).then(|| folder.unwrap_or(stem(path)))
+}
+
+/// The word by which the project would load an ignored file: a module's name, or a data file's.
+pub fn loading_name(path: &str) -> Option<&str> {
+    if is_source(path) { import_name(path) } else { Some(name(path)) }
 }
 
 /// The finding on the listed files, whose `text` is masked. The digest keeps a waiver from covering a later edit.

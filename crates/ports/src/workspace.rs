@@ -87,6 +87,15 @@ pub enum Search {
     Thorough,
 }
 
+/// A commit that is remembered in case all other local state is lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bookmark {
+    /// Where the repository's oldest owed work began.
+    Owed,
+    /// Where this worktree's oldest unended turn began.
+    Turn,
+}
+
 /// One git worktree's identity, and its files as they are on disk.
 #[cfg_attr(feature = "mocks", mockall::automock)]
 #[async_trait]
@@ -135,8 +144,14 @@ pub trait Worktree: Send + Sync {
     /// As `ignored_sources`, among these paths, wherever they are. It looks into no folder.
     fn ignored_among(&self, paths: &[String], since: Timestamp) -> Vec<FileOnDisk>;
 
+    /// The paths without those that surely hold none of these whole words, as the last snapshot found them.
+    fn narrow_search(&self, paths: Vec<String>, words: &[String]) -> Vec<String>;
+
     /// The history and the other worktrees as they are now. It starts no process.
     fn bearings(&self) -> Bearings;
+
+    /// Only the `history` of the bearings, which takes no longer in a large repository.
+    fn history_stamp(&self) -> String;
 
     /// Puts these files as they are in `source`, because a person asked for it. First it saves them as a commit under
     /// the git reference `way_back`, whose change is what was undone.
@@ -167,10 +182,10 @@ pub trait Snapshots: Send + Sync {
     fn hold(&self, holder: &str, trees: &[TreeId]) -> Result<()>;
 
     /// Remembers a commit apart from all other local state, so that it tells of that state's loss.
-    fn set_bookmark(&self, commit: Option<CommitId>) -> Result<()>;
+    fn set_bookmark(&self, bookmark: Bookmark, commit: Option<CommitId>) -> Result<()>;
 
     /// The commit that was last so remembered.
-    fn bookmark(&self) -> Option<CommitId>;
+    fn bookmark(&self, bookmark: Bookmark) -> Option<CommitId>;
 
     /// Whether a tree can be read here.
     async fn has(&self, tree: &TreeId) -> Result<bool>;

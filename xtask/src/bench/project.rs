@@ -57,6 +57,9 @@ impl Project {
     /// Removes all of donegate's state.
     pub fn forget(&self) {
         let _ = std::fs::remove_dir_all(self.root.join(".git/donegate"));
+        for bookmark in [".git/DONEGATE_OWED", ".git/DONEGATE_TURN"] {
+            let _ = std::fs::remove_file(self.root.join(bookmark));
+        }
     }
 
     /// Git reads again each file that is as new as its index, which would make `git status` look slow.

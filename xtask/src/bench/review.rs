@@ -3,6 +3,8 @@
 use super::{Bench, Job, Project, Row, Target};
 use crate::Result;
 
+const AGED_FILES: usize = 100;
+
 pub fn run(bench: &Bench) -> Result {
     for &files in &bench.sizes {
         let project = &bench.project(files);
@@ -20,7 +22,40 @@ pub fn run(bench: &Bench) -> Result {
             .print();
         request(bench, project);
     }
+    ageing(bench);
     Ok(())
+}
+
+/// One whole task in a repository that has seen many, beside the same in one that has seen few.
+fn ageing(bench: &Bench) {
+    let aged = |tasks: usize, worktrees: usize| {
+        let project = Project::generate(&bench.binary, AGED_FILES);
+        for _ in 0..tasks {
+            project.approve();
+            project.donegate(&["task", "done"]).exits(0);
+            project.commit("Raise the limit");
+        }
+        for number in 0..worktrees {
+            project.git(&[
+                "worktree",
+                "add",
+                "-q",
+                "--no-checkout",
+                &format!("../linked-{number}"),
+            ]);
+        }
+        project
+    };
+    let young = &aged(30, 0);
+    let old = &aged(300, 30);
+    Row::new("a task after 300 others, with 30 worktrees", AGED_FILES, bench.runs, whole_task(old))
+        .beside("after 30, with none", whole_task(young), Target::Ratio(1.2))
+        .print();
+}
+
+fn whole_task(project: &Project) -> Job<'_> {
+    let task = "donegate task start $(donegate task add Raise); echo $$ >> NOTES; donegate review; donegate task done";
+    Job::new(project, "sh", &["-ec", task]).checked(|ran| drop(ran.exits(0).says("Finished")))
 }
 
 /// A dry run for a function that 50 files call. Beside it is a scan, which also takes a snapshot and reads the change.

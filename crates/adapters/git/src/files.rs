@@ -33,3 +33,18 @@ pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
 pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }
+
+/// Makes the folder, or finds it, and lets only its owner in. It will hold copies of files that others may not read.
+pub fn private_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = folder.metadata()?.permissions().mode();
+        if mode & 0o077 != 0 {
+            // Only its owner may, and only on a file system that has modes.
+            let _ = fs::set_permissions(folder, fs::Permissions::from_mode(mode & !0o077));
+        }
+    }
+    Ok(())
+}

@@ -9,6 +9,7 @@ mod files;
 mod history;
 mod jobs;
 mod litter;
+mod memo;
 mod object;
 mod objects;
 mod paths;
@@ -26,14 +27,15 @@ use donegate_domain::task::Start;
 use donegate_domain::{CommitId, Digest, Error, Result, Timestamp, TreeId, WorktreeId};
 use donegate_fs::Kind;
 use donegate_ports::{
-    BranchBase, ChangedFile, Commits, FileOnDisk, FilePatch, Head, NewCommits, PolicyReader,
-    Search, Snapshots, TemporaryFolder, Trees, Uncommitted, Worktree,
+    Bookmark, BranchBase, ChangedFile, Commits, FileOnDisk, FilePatch, Head, NewCommits,
+    PolicyReader, Search, Snapshots, TemporaryFolder, Trees, Uncommitted, Worktree,
 };
 
 use crate::cli::Git;
 use crate::history::{identity, provenance};
 pub use crate::jobs::GitJobs;
 use crate::litter::Litter;
+use crate::memo::Memo;
 use crate::objects::reader;
 use crate::objects::scratch::Scratch;
 use crate::repository::Repository;
@@ -47,7 +49,9 @@ pub struct GitWorkspace {
     scratch: Scratch,
     litter: Litter,
     reader: reader::Reader,
-    last_comparison: diff::LastComparison,
+    comparisons: Memo<[String; 2], Vec<diff::Delta>>,
+    moved_bases: Memo<history::base::Situation, TreeId>,
+    merge_bases: Memo<[String; 2], CommitId>,
 }
 
 impl GitWorkspace {
@@ -59,7 +63,9 @@ impl GitWorkspace {
             litter: Litter::new(&repository),
             repository,
             reader: Default::default(),
-            last_comparison: Default::default(),
+            comparisons: Memo::default(),
+            moved_bases: Memo::default(),
+            merge_bases: Memo::default(),
         })
     }
 
@@ -87,6 +93,19 @@ impl GitWorkspace {
         jobs::home_of(&self.repository).or(main.map(Path::to_owned))
     }
 
+    /// The roots of the repository's other worktrees.
+    pub fn other_worktrees(&self) -> Vec<PathBuf> {
+        history::new_commits::other_worktrees(&self.repository)
+    }
+
+    /// Beside the state folder, not in it.
+    fn bookmark_file(&self, bookmark: Bookmark) -> PathBuf {
+        match bookmark {
+            Bookmark::Owed => self.repository.common_dir.join("DONEGATE_OWED"),
+            Bookmark::Turn => self.repository.git_dir.join("DONEGATE_TURN"),
+        }
+    }
+
     /// A git command that sees snapshots and kept trees, and writes only to the scratch folder.
     fn git(&self, line: &str) -> Result<Git> {
         self.scratch.git(&self.repository, line)
@@ -111,6 +130,14 @@ impl GitWorkspace {
 impl Worktree for GitWorkspace {
     fn bearings(&self) -> Bearings {
         history::new_commits::bearings(&self.repository)
+    }
+
+    fn history_stamp(&self) -> String {
+        history::new_commits::stamp(&self.repository)
+    }
+
+    fn narrow_search(&self, paths: Vec<String>, words: &[String]) -> Vec<String> {
+        snapshot::words::narrow(&self.repository, &self.scratch, paths, words)
     }
 
     async fn restore_files(&self, source: &TreeId, paths: &[String], way_back: &str) -> Result<()> {
@@ -225,9 +252,6 @@ impl Worktree for GitWorkspace {
     }
 }
 
-/// Beside the state folder, not in it.
-const BOOKMARK: &str = "DONEGATE_OWED";
-
 #[async_trait]
 impl Snapshots for GitWorkspace {
     async fn snapshot(&self) -> Result<TreeId> {
@@ -250,10 +274,10 @@ impl Snapshots for GitWorkspace {
         self.hold_trees(holder, trees)
     }
 
-    fn set_bookmark(&self, commit: Option<CommitId>) -> Result<()> {
-        let path = self.repository.common_dir.join(BOOKMARK);
+    fn set_bookmark(&self, bookmark: Bookmark, commit: Option<CommitId>) -> Result<()> {
+        let path = self.bookmark_file(bookmark);
         let written = match commit {
-            _ if commit == self.bookmark() => Ok(()),
+            _ if commit == self.bookmark(bookmark) => Ok(()),
             Some(commit) => {
                 donegate_fs::replace(&path, commit.as_str().as_bytes(), donegate_fs::Kind::Cache)
                     .map(drop)
@@ -263,8 +287,8 @@ impl Snapshots for GitWorkspace {
         written.map_err(files::unwritable(&path))
     }
 
-    fn bookmark(&self) -> Option<CommitId> {
-        fs::read_to_string(self.repository.common_dir.join(BOOKMARK)).ok().map(CommitId::new)
+    fn bookmark(&self, bookmark: Bookmark) -> Option<CommitId> {
+        fs::read_to_string(self.bookmark_file(bookmark)).ok().map(CommitId::new)
     }
 
     async fn has(&self, tree: &TreeId) -> Result<bool> {
@@ -332,7 +356,8 @@ impl Trees for GitWorkspace {
 #[async_trait]
 impl Commits for GitWorkspace {
     async fn upstream(&self) -> Result<Option<TreeId>> {
-        Ok(repository::remote_default(&self.repository, "tree").await?.map(TreeId::new))
+        let Some(tip) = self.repository.remote_default().await? else { return Ok(None) };
+        Ok(self.resolve(&tip, "tree").await?.map(TreeId::new))
     }
 
     async fn new_commits(&self, start: &Start) -> Result<Vec<NewCommits>> {
@@ -357,9 +382,17 @@ impl Commits for GitWorkspace {
     }
 
     async fn merge_base_of(&self, one: &str, other: &str) -> Result<Option<CommitId>> {
-        let git = self.repository.git("merge-base --end-of-options").arg(one).arg(other);
+        let head = self.head().await?.commit.filter(|_| other == "HEAD");
+        let pair = [one, head.as_ref().map_or(other, CommitId::as_str)].map(str::to_owned);
+        if let Some(known) = self.merge_bases.get(&pair) {
+            return Ok(Some(known));
+        }
+        let git = self.repository.git("merge-base --end-of-options").args(&pair);
         // git fails alike for a tree and for an unknown name; resolving the name tells them apart.
-        Ok(git.answer().await.unwrap_or_default().map(CommitId::new))
+        let base = git.answer().await.unwrap_or_default().map(CommitId::new);
+        // A branch's name may mean another commit next time.
+        let is_lasting = pair.iter().all(|revision| object::Oid::parse(revision).is_some());
+        Ok(base.map(|base| if is_lasting { self.merge_bases.put(pair, base) } else { base }))
     }
 
     async fn branch_base<'a>(&self, target: Option<&'a str>, at: Timestamp) -> Result<BranchBase> {

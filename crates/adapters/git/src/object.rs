@@ -70,6 +70,15 @@ impl Object {
         self.mode == GITLINK
     }
 
+    /// As the body of a tree has it.
+    pub fn write_entry(&self, name: &[u8], body: &mut Vec<u8>) {
+        let digits = (0..6).rev().map(|place| b'0' + (self.mode >> (3 * place) & 7) as u8);
+        body.extend(digits.skip_while(|&digit| digit == b'0'));
+        for part in [b" ", name, b"\0", self.id.as_bytes()] {
+            body.extend_from_slice(part);
+        }
+    }
+
     /// As `update-index -z --index-info` reads it.
     pub fn write_line(&self, path: &[u8], lines: &mut Vec<u8>) {
         lines.extend(format!("{:o} {}\t", self.mode, self.id).bytes());

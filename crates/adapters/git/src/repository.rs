@@ -124,19 +124,32 @@ impl Repository {
             return Some(Head { commit: Some(commit(&head)?), branch: None });
         };
         let branch = name.strip_prefix("refs/heads/")?.to_owned();
-        let id = fs::read_to_string(self.common_dir.join(name)).ok().or_else(|| {
+        Some(Head { commit: Some(commit(&self.read_ref(name)?)?), branch: Some(branch) })
+    }
+
+    /// What a ref's file holds, or else its line among the packed ones.
+    fn read_ref(&self, name: &str) -> Option<String> {
+        let loose = fs::read_to_string(self.common_dir.join(name));
+        loose.map(|text| text.trim_end().to_owned()).ok().or_else(|| {
             let packed = fs::read_to_string(self.common_dir.join("packed-refs")).ok()?;
             let mut refs = packed.lines().filter_map(|line| line.split_once(' '));
             refs.find(|(_, packed)| *packed == name).map(|(id, _)| id.to_owned())
-        })?;
-        Some(Head { commit: Some(commit(&id)?), branch: Some(branch) })
+        })
     }
-}
 
-/// A field of the tip of the remote's default branch, as `for-each-ref` names it.
-pub async fn remote_default(repository: &Repository, field: &str) -> Result<Option<String>> {
-    let tips = repository.git(&format!("for-each-ref --count=1 --format=%({field})"));
-    Ok(Some(tips.args(REMOTE_DEFAULTS).text().await?).filter(|value| !value.is_empty()))
+    /// The tip of the remote's default branch.
+    pub async fn remote_default(&self) -> Result<Option<String>> {
+        if self.common_dir.join("reftable").exists() {
+            let tips = self.git("for-each-ref --count=1 --format=%(objectname)");
+            return Ok(Some(tips.args(REMOTE_DEFAULTS).text().await?).filter(|tip| !tip.is_empty()));
+        }
+        let tip = |name| {
+            let text = self.read_ref(name)?;
+            let id = text.strip_prefix("ref: ").map_or(Some(text.clone()), |to| self.read_ref(to));
+            id.filter(|id| Oid::parse(id).is_some())
+        };
+        Ok(REMOTE_DEFAULTS.into_iter().find_map(tip))
+    }
 }
 
 /// Where a file such as `.git` or `commondir` points.

@@ -143,7 +143,7 @@ fn other_worktrees(known: &[GitWorkspace], events: &[HookEvent]) -> Vec<GitWorks
         _ => return Vec::new(),
     };
     let Some(first) = known.first() else { return Vec::new() };
-    let roots = first.bearings().worktrees;
+    let roots = first.other_worktrees();
     // One worktree may lie inside another.
     let root_of = |place: &PathBuf| {
         let around = roots

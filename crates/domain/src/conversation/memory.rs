@@ -118,10 +118,14 @@ impl Conversation {
 
     /// Whether a prompt is a person's. A host may join the gate's feedback to that of other hooks.
     pub fn is_from_person(known: Option<&Self>, prompt: &str) -> bool {
-        let is_echo =
-            known.is_some_and(|known| known.turn.is_blocked() && prompt.contains(BLOCK_MARK));
+        let is_echo = known.is_some_and(|known| known.is_echo(prompt));
         let is_wake_up = known.is_some_and(|known| known.wake_ups.contains(&opening_of(prompt)));
         !is_echo && !is_wake_up && !prompt.trim_start().starts_with(BLOCK_MARK)
+    }
+
+    /// Whether a prompt is the gate's own block, handed back by the host.
+    pub fn is_echo(&self, prompt: &str) -> bool {
+        self.turn.is_blocked() && prompt.contains(BLOCK_MARK)
     }
 
     /// Whether what changed since the start may be work that no review has settled.

@@ -160,7 +160,10 @@ impl GateReport {
         self.advisor = review.advisor.clone();
         if review.checkpoint {
             self.verdict = None;
-            let left = text::list(self.findings.iter().map(|finding| &finding.problem), 2);
+            let left = text::list(
+                self.findings.iter().map(|finding| finding.problem.trim_end_matches('.')),
+                2,
+            );
             return self.explain(Reason::Checkpoint(left), None);
         }
         let is_current = review.revision == task.revision;
@@ -207,7 +210,11 @@ impl GateReport {
             }
             (Status::Done, _) => self.explain(Reason::Imported, None),
             (_, Some(tree)) if Some(tree) == self.tree.as_ref() => {
-                self.reason = Reason::TaskChanged
+                // A checkpoint opens no gate, so later words leave it as true as it was.
+                match task.last_judgement().and_then(|event| event.kind.review()) {
+                    Some(review) if review.checkpoint => self.tell_review(task, review),
+                    _ => self.reason = Reason::TaskChanged,
+                }
             }
             (_, Some(_)) => self.reason = Reason::TreeChanged,
             (_, None) => {}

@@ -126,9 +126,9 @@ impl<'a> Codebase<'a> {
         }
         let syntax = self.syntax();
         let paths = self.paths.iter().filter(|path| syntax.family(path).is_some_and(&is_wanted));
-        let mut found = syntax
-            .search(self.advice.worktree.clone(), paths.cloned().collect(), names.to_vec())
-            .await;
+        let worktree = self.advice.worktree.clone();
+        let paths = worktree.narrow_search(paths.cloned().collect(), names);
+        let mut found = syntax.search(worktree, paths, names.to_vec()).await;
         found.retain(|file| syntax.purpose(&file.path, "") != Purpose::Bulk);
         found
     }

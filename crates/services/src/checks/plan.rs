@@ -27,10 +27,14 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn of_review(task: &'a Task, context: &'a ReviewContext) -> Self {
-        let paths = context.paths();
+        let paths = context.checked_paths();
         let skip = |check: &Check| {
             if task.requirements.waives(&Waiver::Check { name: check.name.clone() }) {
                 return Some("waived by a person".into());
+            }
+            if context.is_prose_tested && paths.iter().any(|path| check.paths.excuses(path)) {
+                let for_any_path = Check { paths: Default::default(), ..check.clone() };
+                return for_any_path.skip_reason(context.tier, context.qa_required, &paths);
             }
             check.skip_reason(context.tier, context.qa_required, &paths)
         };

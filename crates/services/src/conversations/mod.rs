@@ -9,8 +9,8 @@ use donegate_domain::actor::Actor;
 use donegate_domain::conversation::{Activity, Conversation, Pause, Reach, Stop};
 use donegate_domain::review::Subject;
 use donegate_domain::task::{Origin, Start, Task};
-use donegate_domain::{Result, Timestamp};
-use donegate_ports::{Clock, Environment, Snapshots, Worktree};
+use donegate_domain::{CommitId, Result, Timestamp};
+use donegate_ports::{Bookmark, Clock, Environment, Snapshots, Worktree};
 use serde::{Deserialize, Serialize};
 
 use crate::local::Local;
@@ -63,6 +63,10 @@ pub(crate) fn note_unended(local: &Local, conversation: &str) -> Result<()> {
     local.put_lasting(UNENDED, conversation, &Unended { id: conversation.into(), start: None })
 }
 
+fn activity_name(reach: Reach, conversation: &str) -> String {
+    format!("{reach} {conversation}")
+}
+
 pub(crate) fn note_tool(
     local: &Local,
     conversation: &str,
@@ -71,7 +75,7 @@ pub(crate) fn note_tool(
     now: Timestamp,
 ) -> Result<()> {
     let Some(last_pin) = local.get(TURNS, LAST_PIN)? else { return Ok(()) };
-    let name = format!("{reach} {conversation}");
+    let name = activity_name(reach, conversation);
     let mut activity =
         local.get(ACTIVITY, &name)?.unwrap_or_else(|| Activity::new(conversation, reach));
     if activity.note(files, last_pin, now) {
@@ -132,11 +136,25 @@ impl Conversations {
     pub(crate) fn note_begun(&self, conversation: &Conversation) -> Result<()> {
         let unended =
             Unended { id: conversation.id.clone(), start: Some(conversation.start.clone()) };
-        self.local.put_lasting(UNENDED, &conversation.id, &unended)
+        self.local.put_lasting(UNENDED, &conversation.id, &unended)?;
+        let oldest = self.snapshots.bookmark(Bookmark::Turn).or(conversation.start.head.clone());
+        self.snapshots.set_bookmark(Bookmark::Turn, oldest)
     }
 
     pub(crate) fn note_ended(&self, id: &str) -> Result<()> {
-        self.local.remove(UNENDED, id)
+        self.local.remove(UNENDED, id)?;
+        if self.snapshots.bookmark(Bookmark::Turn).is_some()
+            && self.local.values::<Unended>(UNENDED)?.is_empty()
+        {
+            self.snapshots.set_bookmark(Bookmark::Turn, None)?;
+        }
+        Ok(())
+    }
+
+    /// The commit that a turn began on, if the local state was lost before that turn ended.
+    pub(crate) fn lost_turn(&self) -> Result<Option<CommitId>> {
+        let Some(commit) = self.snapshots.bookmark(Bookmark::Turn) else { return Ok(None) };
+        Ok((!self.local.has(TURNS, LAST_PIN)?).then_some(commit))
     }
 
     pub(crate) fn is_unended(&self, id: &str) -> Result<bool> {
@@ -193,6 +211,18 @@ impl Conversations {
 
     pub(crate) fn activities(&self) -> Result<Vec<Activity>> {
         self.local.values(ACTIVITY)
+    }
+
+    /// Whether the conversation has called a tool that can write, since its start.
+    pub(crate) fn may_have_written(&self, conversation: &Conversation) -> Result<bool> {
+        for reach in [Reach::Runs, Reach::Edits] {
+            let activity =
+                self.local.get::<Activity>(ACTIVITY, &activity_name(reach, &conversation.id))?;
+            if activity.is_some_and(|activity| activity.is_since(conversation.start.at)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(crate) fn may_have_planned_task(&self) -> Result<bool> {

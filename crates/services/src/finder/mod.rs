@@ -43,7 +43,11 @@ impl TaskFinder {
     pub async fn started_task(&self) -> Result<Option<Task>> {
         let conversation = self.conversations.current()?;
         let mut unfinished = self.tasks.recent(&[Status::InProgress]).await?;
-        if conversation.is_none() && !unfinished.is_empty() {
+        // A planned task is here whatever the tree holds, and a branch's is never the started one.
+        let is_of_conversation = |task: &Task| matches!(task.origin, Origin::Conversation { .. });
+        if conversation.is_none()
+            && scope::started(&unfinished, false).is_some_and(is_of_conversation)
+        {
             self.owed.retain_here(&mut unfinished, &self.snapshots.snapshot().await?).await?;
         }
         match (scope::started(&unfinished, conversation.is_some()), conversation) {

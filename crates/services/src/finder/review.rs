@@ -93,7 +93,10 @@ impl TaskFinder {
 
     pub(crate) async fn save_for_review(&self, task: &mut Task) -> Result<()> {
         let is_new = !task.is_stored();
-        if is_new {
+        let pinned = task.start.as_ref().filter(|_| is_new).map(|start| &start.policy);
+        if let Some(pinned) = pinned
+            && !matches!(self.policies.in_tree(pinned).await, Ok(Some(_)))
+        {
             // A task that could never be judged is not worth keeping.
             self.contexts.of(task, self.snapshots.snapshot().await?).await?;
         }

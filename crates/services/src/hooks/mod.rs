@@ -84,7 +84,12 @@ impl Hooks {
         };
         // Between turns the person has the worktree, and no hook sees what they run.
         let is_between_turns = match event {
-            HookEvent::Start | HookEvent::Prompt(_) => true,
+            HookEvent::Start => true,
+            // Gemini CLI hands a block back as a prompt, and the turn goes on.
+            HookEvent::Prompt(prompt) => {
+                let known = self.conversations.get(conversation).ok().flatten();
+                !known.is_some_and(|known| known.is_echo(prompt))
+            }
             HookEvent::Stop(_) => !matches!(answer, Ok(Answer::Block { .. })),
             _ => false,
         };

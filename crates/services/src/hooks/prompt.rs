@@ -2,7 +2,7 @@
 
 use donegate_domain::conversation::{Answer, Bearings, Conversation, Phase};
 use donegate_domain::scope::protected::file_waivers;
-use donegate_domain::task::{Gate, Start, Status, Task, Waiver};
+use donegate_domain::task::{EventKind, Gate, Start, Status, Task, Waiver};
 use donegate_domain::{Digest, Result, TreeId, policy};
 use donegate_render::feedback;
 
@@ -180,6 +180,9 @@ impl Hooks {
                     .unwrap_or(false);
             if is_elsewhere {
                 conversation.phase = Phase::Answered;
+                if let Err(error) = self.drop_if_discarded(conversation).await {
+                    tracing::debug!(%error, "the discarded task stays in progress");
+                }
             }
             return Ok(!is_elsewhere);
         }
@@ -193,6 +196,18 @@ impl Hooks {
             conversation.start.policy = pin.policy.clone();
         }
         Ok(true)
+    }
+
+    /// Ends the task whose work has left the worktree, unless a commit or a stash may bring that back.
+    async fn drop_if_discarded(&self, conversation: &Conversation) -> Result<()> {
+        let mut task = self.tasks.load(&conversation.task_id()).await?;
+        if task.status.is_closed()
+            || !self.commits.new_commits(&conversation.start).await?.is_empty()
+        {
+            return Ok(());
+        }
+        let dropped = EventKind::Dropped { reason: Some("its work was discarded".into()) };
+        self.tasks.add_event(&mut task, self.clock.now(), dropped).await
     }
 
     /// The files that the person has edited since the last stop. A protected one needs no waiver from them, unless it

@@ -17,6 +17,8 @@ struct Stopping<'a> {
     message: String,
     /// Why the host says that the work is not to be judged yet.
     checkpoint: Option<Ending>,
+    /// The tree shows no change, but there is work in files that git ignores.
+    has_hidden_work: bool,
 }
 
 enum Reviewed {
@@ -56,7 +58,13 @@ impl Hooks {
         let is_waiting = stop.has_background_job && !stop.wake_ups.is_empty();
         let checkpoint =
             stop.is_planning.then_some(Ending::Planning).or(is_waiting.then_some(Ending::Waiting));
-        let mut stopping = Stopping { conversation: &mut conversation, tree, message, checkpoint };
+        let mut stopping = Stopping {
+            conversation: &mut conversation,
+            tree,
+            message,
+            checkpoint,
+            has_hidden_work: false,
+        };
         let mut answer = self.judge_stop(&mut stopping).await;
         if matches!(answer, Ok(Answer::Allow)) {
             answer = self.tell_of_ignored_edits(began.max(stopping.conversation.start.at));
@@ -117,7 +125,7 @@ impl Hooks {
         Ok(feedback::owed(&untold))
     }
 
-    /// Edits to ignored source alone change no tree, so they start no review.
+    /// An ignored script that nothing loads starts no review.
     fn tell_of_ignored_edits(&self, since: Timestamp) -> Result<Answer> {
         let files = self.ignored.edited_ignored(since)?;
         let paths = files.iter().map(|file| file.path.clone()).collect();
@@ -128,9 +136,16 @@ impl Hooks {
         })
     }
 
-    /// With no pin, the work is that of the conversation's stored task, or else the whole branch's.
+    /// With no pin, the work is that of the conversation's stored task, or else the whole branch's, or that of a
+    /// lost turn that began before it.
     pub(super) async fn unheard_conversation(&self, id: &str) -> Result<Conversation> {
-        let base = self.commits.branch_base(None, self.clock.now()).await?.start;
+        let mut base = self.commits.branch_base(None, self.clock.now()).await?.start;
+        if let Some(lost) = self.unreviewed.start_of_lost_turn().await?
+            && let (Some(began_on), Some(forked_at)) = (&lost.head, &base.head)
+            && self.commits.merge_base_of(began_on.as_str(), forked_at.as_str()).await? == lost.head
+        {
+            base = lost;
+        }
         let fresh = Conversation::new(id, base);
         if !self.has_policy_file()? && self.policies.text_in(&fresh.start.policy).await?.is_none() {
             return Err(no_policy());
@@ -158,7 +173,7 @@ impl Hooks {
             });
         }
         conversation.turn.has_moved_history |=
-            conversation.bearings.history != self.worktree.bearings().history;
+            conversation.bearings.history != self.worktree.history_stamp();
         let elsewhere = self.unreviewed.leave_elsewhere(conversation, tree).await?;
         let answer = self.judge_work(stopping).await?;
         Ok(if elsewhere.is_empty() {
@@ -232,7 +247,13 @@ impl Hooks {
         {
             return Ok(answer);
         }
-        let is_idle = changed.is_empty() && !stopping.conversation.is_stored;
+        if changed.is_empty() {
+            let hidden = self.ignored.hidden_work(stopping.conversation, &stopping.tree).await?;
+            stopping.has_hidden_work = !hidden.is_empty()
+                && !self.conversations.is_bystander(stopping.conversation, &hidden)?;
+        }
+        let has_work = !changed.is_empty() || stopping.has_hidden_work;
+        let is_idle = !has_work && !stopping.conversation.is_stored;
         let is_planned = self.conversations.may_have_planned_task()?;
         if is_idle && !is_planned {
             return Ok(stopping.with_no_work(Answer::Allow));
@@ -248,7 +269,7 @@ impl Hooks {
             return Ok(stopping.with_no_work(feedback::undone()));
         }
 
-        if !changed.is_empty() {
+        if has_work {
             stopping.conversation.mask(&self.secrets.nearby());
         }
         let mut answer = Answer::Allow;
@@ -286,11 +307,7 @@ impl Hooks {
                     && stopping.conversation.turn.undid_rejected_work(&task, &stopping.tree) =>
             {
                 stopping.conversation.phase = Phase::NotDone;
-                let hidden = self.owed.now_ignored().await?.into_iter().map(|file| file.path);
-                match hidden.collect::<Vec<String>>() {
-                    paths if paths.is_empty() => feedback::not_done(&Ending::Undone, None),
-                    paths => feedback::not_reviewed(&Deferral::Ignored(paths)),
-                }
+                feedback::not_done(&Ending::Undone, None)
             }
             Reviewed::Untouched => stopping.with_no_work(answer),
         })
@@ -325,12 +342,16 @@ impl Hooks {
         }
         let exit = conversation::honest_exit(&stopping.message);
         let mut report = GateReport::of(task, Some(&stopping.tree));
+        let is_rewritten = stopping.has_hidden_work
+            && self.ignored.has_unjudged_ignored_work(task, &stopping.tree).await?;
         let is_approved = report.outcome == Outcome::Passed
+            && !is_rewritten
             && self.ignored.edited_after_verdict(task, &stopping.tree)?.is_empty();
         if !is_approved || exit.is_some() {
             self.finder.start_late(task).await?;
             let start = task.require_started_in(&self.worktree.id()?)?;
             if task.hold.is_none()
+                && !stopping.has_hidden_work
                 && self.contexts.changed_since(start, &stopping.tree).await?.is_empty()
             {
                 if let Some(reason) = exit.filter(|_| task.is_stored()) {
@@ -350,6 +371,7 @@ impl Hooks {
             }
             let turn = &mut stopping.conversation.turn;
             let stands = match turn.needs_no_review(task, &stopping.tree) {
+                _ if is_rewritten && task.hold.is_none() => None,
                 Some(Ending::Checkpoint) if may_settle => None,
                 Some(Ending::RejectionStands) if may_settle => {
                     turn.look_again();

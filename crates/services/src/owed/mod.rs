@@ -39,14 +39,14 @@ impl OwedList {
     /// The owed work that a tree holds.
     pub async fn in_tree(&self, tree: &TreeId) -> Result<Owed> {
         let all = self.followed_into(tree).await?;
-        let files = self.files_of(&all, tree).await?;
+        let files = self.files_with_ignored(&all, tree).await?;
         self.still_owed(all.held_by(&files), &files).await
     }
 
     /// The owed work that a review of the change from `base` to `tree` covers.
     pub async fn under_review(&self, base: &TreeId, tree: &TreeId) -> Result<Owed> {
         let all = self.followed_into(tree).await?;
-        let files = self.files_of(&all, tree).await?;
+        let files = self.files_with_ignored(&all, tree).await?;
         self.still_owed(all.under_review(&self.files_of(&all, base).await?, &files), &files).await
     }
 
@@ -86,11 +86,9 @@ impl OwedList {
             return Ok(());
         }
         let theirs = self.followed_into(tree).await?.only(|work, _| ids.contains(&work.task));
-        let files = self.files_of(&theirs, tree).await?;
+        let files = self.files_with_ignored(&theirs, tree).await?;
         let present = self.still_owed(theirs.held_by(&files), &files).await?;
         let rewritten = theirs.only(|_, file| id_in(&files, file) != file.before.as_ref());
-        let ignored = self.now_ignored().await?;
-        let hidden = theirs.only(|_, file| ignored.iter().any(|found| found.path == file.path));
         let head = self.commits.head().await?;
         tasks.retain(|task| {
             let is_on_its_branch =
@@ -101,9 +99,7 @@ impl OwedList {
                 .pieces()
                 .iter()
                 .any(|work| is_on_its_branch || work.head == head.commit);
-            theirs.of(&task.id).is_empty()
-                || [&present, &hidden].iter().any(|part| !part.of(&task.id).is_empty())
-                || is_rewritten
+            theirs.of(&task.id).is_empty() || !present.of(&task.id).is_empty() || is_rewritten
         });
         Ok(())
     }
@@ -113,11 +109,20 @@ impl OwedList {
         Ok(!self.all().await?.of(task).is_empty() && self.in_tree(tree).await?.of(task).is_empty())
     }
 
-    /// The owed source that is still on disk, where git has been told to ignore it.
-    pub async fn now_ignored(&self) -> Result<Vec<FileOnDisk>> {
-        let mut paths = self.all().await?.in_place().paths();
-        paths.retain(|path| ignored::is_source(path));
-        Ok(self.worktree.ignored_among(&paths, Timestamp::MIN))
+    /// Those of the work's files that are still on disk, where git has been told to ignore them.
+    pub fn ignored_files(&self, owed: &Owed) -> Vec<FileOnDisk> {
+        let mut paths = owed.only(|_, file| file.after.is_some()).paths();
+        paths.retain(|path| ignored::may_be_work(path));
+        self.worktree.ignored_among(&paths, Timestamp::MIN)
+    }
+
+    /// As `files_of`, for a tree of this worktree. A file that left it only by being ignored is as present as before.
+    async fn files_with_ignored(&self, owed: &Owed, tree: &TreeId) -> Result<Files> {
+        let mut files = self.files_of(owed, tree).await?;
+        for file in self.ignored_files(&owed.only(|_, file| !files.contains_key(&file.path))) {
+            files.insert(file.path, Version { id: String::new(), text: file.text.into() });
+        }
+        Ok(files)
     }
 
     /// The whole list, with the files that this tree has under other names.

@@ -5,7 +5,7 @@ use donegate_domain::owed::tasks::Settlement;
 use donegate_domain::owed::{Owed, OwedWork};
 use donegate_domain::task::{EventKind, NewTask, Origin, Status, Task};
 use donegate_domain::{Result, TaskId, TreeId, scope};
-use donegate_ports::{Order, Query};
+use donegate_ports::{Bookmark, Order, Query};
 
 use super::OwedList;
 
@@ -47,8 +47,10 @@ impl OwedList {
         let trees = all.pieces().iter().flat_map(|work| [&work.base, &work.tree, &work.policy]);
         self.snapshots.hold(BUCKET, &trees.cloned().collect::<Vec<_>>())?;
         let in_place = all.in_place();
-        self.snapshots
-            .set_bookmark(in_place.pieces().iter().find_map(|work| work.began_on.clone()))?;
+        self.snapshots.set_bookmark(
+            Bookmark::Owed,
+            in_place.pieces().iter().find_map(|work| work.began_on.clone()),
+        )?;
         self.shared.local().put_lasting(BUCKET, NAME, all)
     }
 
@@ -160,17 +162,6 @@ impl OwedList {
         let worktree = self.worktree.id()?;
         let mut found = Vec::new();
         let summaries = self.store.query(&query).await?;
-        if summaries.is_empty()
-            && let Some(commit) = self.snapshots.bookmark()
-            && let Ok(base) = self.commits.tree_of(commit.as_str()).await
-        {
-            // The store is lost too, so the work has no task and no words.
-            let tree = self.snapshots.snapshot().await?;
-            let unknown =
-                Task::create(TaskId::new(tree.as_str()), self.clock.now(), NewTask::default());
-            let work = self.work(&unknown, &base, &tree, |_| true).await?;
-            found.push(OwedWork { began_on: Some(commit), ..work });
-        }
         for summary in summaries.iter().filter(|summary| summary.worktree.is_some()) {
             let task = self.tasks.load(&summary.id).await?;
             let is_ours = task
@@ -189,6 +180,17 @@ impl OwedList {
                     self.work(&task, &base, &self.snapshots.snapshot().await?, |_| true).await?,
                 );
             }
+        }
+        if found.is_empty()
+            && let Some(commit) = self.snapshots.bookmark(Bookmark::Owed)
+            && let Ok(base) = self.commits.tree_of(commit.as_str()).await
+        {
+            // The store is lost too, so the work has no task and no words.
+            let tree = self.snapshots.snapshot().await?;
+            let unknown =
+                Task::create(TaskId::new(tree.as_str()), self.clock.now(), NewTask::default());
+            let work = self.work(&unknown, &base, &tree, |_| true).await?;
+            found.push(OwedWork { began_on: Some(commit), ..work });
         }
         let mut all = Owed::default();
         found.into_iter().rev().for_each(|work| all.add(work));

@@ -14,6 +14,9 @@ use crate::policies::Policies;
 use crate::review::context::Contexts;
 use crate::tasks::store::TaskStore;
 
+/// The conversation of a turn whose own id was lost.
+const LOST: &str = "lost";
+
 use_case! {
     /// Puts such work on the list of owed work.
     pub(crate) struct Unreviewed {
@@ -53,6 +56,12 @@ impl Unreviewed {
 
     /// Notes the work of turns that no stop has ended, before anyone takes the tree on trust.
     pub async fn collect(&self, except: Option<&str>) -> Result<()> {
+        if let Some(start) = self.start_of_lost_turn().await? {
+            let mut lost = Conversation::new(LOST, start);
+            lost.phase = Phase::Working;
+            self.conversations.save(&lost)?;
+            self.conversations.note_begun(&lost)?;
+        }
         self.owed.note_unseen_push().await?;
         for mut conversation in self.conversations.unended()? {
             let is_skipped = self.conversations.is_skipped(&conversation)?;
@@ -80,6 +89,14 @@ impl Unreviewed {
         Ok(())
     }
 
+    /// Where a turn began whose state was lost. On the default branch, nothing else tells its commits from older ones.
+    pub async fn start_of_lost_turn(&self) -> Result<Option<Start>> {
+        let Some(commit) = self.conversations.lost_turn()? else { return Ok(None) };
+        let Ok(tree) = self.commits.tree_of(commit.as_str()).await else { return Ok(None) };
+        let at = self.clock.now();
+        Ok(Some(Start { policy: tree.clone(), tree, head: Some(commit), at, known: Vec::new() }))
+    }
+
     /// The task that the conversation works on, in the store with all that the person has said.
     pub async fn stored_task(&self, conversation: &mut Conversation) -> Result<Task> {
         let planned = self.conversations.planned_task().await?.filter(|task| task.start.is_some());
@@ -99,7 +116,7 @@ impl Unreviewed {
         conversation: &mut Conversation,
         tree: &TreeId,
     ) -> Result<Vec<String>> {
-        let history = self.worktree.bearings().history;
+        let history = self.worktree.history_stamp();
         if conversation.bearings.history == history
             || conversation.bearings.tips.is_empty()
             || self.conversations.is_bystander(conversation, &[])?

@@ -10,13 +10,15 @@ use donegate_domain::review::{Finding, GateRule, Subject};
 use donegate_domain::scope::{self, paths, protected};
 use donegate_domain::secrets::Secrets;
 use donegate_domain::task::{Origin, Start, Task, Tier, TierFacts, Waiver};
-use donegate_domain::{Error, Result, TreeId};
+use donegate_domain::{Error, Result, TreeId, ignored};
 use donegate_ports::{ChangedFile, Clock, Commits, FileOnDisk, Trees, Worktree};
 
 use crate::owed::OwedList;
 use crate::policies::{Policies, no_policy};
 use crate::review::ignored::IgnoredWork;
 use crate::secrets::{Change, SecretFinder};
+
+const TEST_GLOBS: [&str; 4] = ["**/*[Tt]est*", "**/*[Tt]est*/**", "**/*spec*", "**/spec/**"];
 
 pub(crate) struct ReviewContext {
     pub policy: Policy,
@@ -35,6 +37,10 @@ pub(crate) struct ReviewContext {
     pub changes: Vec<ChangedFile>,
     /// Source that the work put in ignored paths, which `tree` does not hold.
     pub ignored: Vec<FileOnDisk>,
+    /// The project may load one of those, so they are a change by themselves. Known once the evidence is gathered.
+    pub loads_ignored: bool,
+    /// Only prose has changed, but a test names it, as one may have come to since the policy left it out.
+    pub is_prose_tested: bool,
     pub tier: Tier,
     pub qa_required: bool,
     /// What a verdict on this case is about.
@@ -45,6 +51,12 @@ impl ReviewContext {
     /// Every path that the change touches, a renamed file's old one included.
     pub fn paths(&self) -> Vec<&str> {
         paths(&self.changes)
+    }
+
+    /// With the ignored files, which can break a check like any other.
+    pub fn checked_paths(&self) -> Vec<&str> {
+        let ignored = self.ignored.iter().map(|file| file.path.as_str());
+        self.paths().into_iter().chain(ignored).collect()
     }
 }
 
@@ -134,13 +146,17 @@ impl Contexts {
         };
         let secrets = change.secrets().await?.and(self.secrets.under(Some(&policy)));
         let ignored = self.ignored.ignored_work(task, &tree).await?;
+        let is_prose_tested =
+            policy.needs_no_check_for(&paths) && self.tests_name(&paths, &tree).await?;
         Ok(ReviewContext {
+            is_prose_tested,
             subject: subject(task, &base, &tree, &policy, &ignored, &earlier),
             trusted: if pinned_in.is_some() { start.policy.clone() } else { tree.clone() },
             own_base,
             owed,
             earlier,
             ignored,
+            loads_ignored: false,
             secrets,
             policy,
             pinned_in,
@@ -150,6 +166,15 @@ impl Contexts {
             tier,
             qa_required,
         })
+    }
+
+    /// Whether a string in some test ends in the name of one of these files.
+    async fn tests_name(&self, paths: &[&str], tree: &TreeId) -> Result<bool> {
+        let names = paths.iter().filter_map(|path| path.rsplit('/').next());
+        let quoted: Vec<String> =
+            names.flat_map(|name| [format!("{name}\""), format!("{name}'")]).collect();
+        let tests = self.trees.grep(tree, &quoted, &TEST_GLOBS.map(String::from)).await?;
+        Ok(tests.iter().any(|path| ignored::is_source(path)))
     }
 
     /// The tree that has the policy as a person left it. `bases` are the task's own, and that without owed work.

@@ -25,7 +25,8 @@ impl Reviews {
             .policy
             .advisor_for(context.tier)
             .filter(|advisor| ![EVIDENCE, EXTERNAL].contains(&advisor.kind.as_str()));
-        let is_tests_only = context.paths().iter().all(|path| self.scanner.is_test_file(path));
+        let is_tests_only =
+            context.checked_paths().iter().all(|path| self.scanner.is_test_file(path));
         let Some(advisor) =
             advisor.filter(|_| is_tests_only && checkpoint::persons_words(task).next().is_some())
         else {

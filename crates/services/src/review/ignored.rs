@@ -1,8 +1,10 @@
-//! Source that was written into ignored paths during a task, which no snapshot holds.
+//! Source and data that were written into ignored paths during a task, which no snapshot holds.
 
 use std::collections::BTreeSet;
+use std::slice;
 use std::sync::Arc;
 
+use donegate_domain::conversation::Conversation;
 use donegate_domain::review::{Confidence, Finding};
 use donegate_domain::task::Task;
 use donegate_domain::{Result, Timestamp, TreeId, ignored, text};
@@ -18,6 +20,8 @@ const BUCKET: &str = "ignored";
 const BUILT: &str = "built";
 /// Each of these gets a finding of its own, and the rest share one.
 const NAMED_FILES: usize = 20;
+/// Data is often ignored because it is private, so only its name goes to the advisor.
+const UNSHOWN_DATA: &str = "(data, which is not shown)";
 
 use_case! {
     /// Finds source that a task wrote where git does not look.
@@ -36,12 +40,66 @@ impl IgnoredWork {
         let Some(start) = &task.start else { return Ok(Vec::new()) };
         // A branch's work is older than its task.
         let is_branch = task.origin.is_branch();
-        let mut files = self.edited_ignored(if is_branch { Timestamp::MIN } else { start.at })?;
-        let mut hidden = self.owed.now_ignored().await?;
-        hidden.retain(|file| files.iter().all(|edited| edited.path != file.path));
-        files.extend(hidden);
+        let edited_since = if is_branch { Timestamp::MIN } else { start.at };
+        let mut files = self.written(edited_since, start.at, tree).await?;
+        let mut owed = self.owed_and_ignored(tree).await?;
+        owed.retain(|file| files.iter().all(|written| written.path != file.path));
+        files.extend(owed);
+        for data in files.iter_mut().filter(|file| !ignored::is_source(&file.path)) {
+            data.text = UNSHOWN_DATA.into();
+        }
+        Ok(files)
+    }
+
+    /// The ignored files that make a turn work although its tree shows none: those that it wrote and the project may
+    /// load, and those of its own unapproved work.
+    pub(crate) async fn hidden_work(
+        &self,
+        conversation: &Conversation,
+        tree: &TreeId,
+    ) -> Result<Vec<String>> {
+        let mut files = Vec::new();
+        if self.conversations.may_have_written(conversation)? {
+            let since = conversation.start.at;
+            for group in groups(&self.written(since, since, tree).await?) {
+                if self.may_be_loaded(group, tree).await? {
+                    files.extend_from_slice(group);
+                }
+            }
+        }
+        if conversation.is_stored {
+            files.extend(
+                self.owed
+                    .ignored_files(&self.owed.in_tree(tree).await?.of(&conversation.task_id())),
+            );
+        }
+        Ok(files.into_iter().map(|file| file.path).collect())
+    }
+
+    async fn owed_and_ignored(&self, tree: &TreeId) -> Result<Vec<FileOnDisk>> {
+        Ok(self.owed.ignored_files(&self.owed.in_tree(tree).await?))
+    }
+
+    /// What edit tools wrote from `edited_since` on, then the source that anything but a build wrote from `since` on.
+    async fn written(
+        &self,
+        edited_since: Timestamp,
+        since: Timestamp,
+        tree: &TreeId,
+    ) -> Result<Vec<FileOnDisk>> {
+        let mut files = Vec::new();
+        for file in self
+            .edited(edited_since, |path| ignored::is_source(path) || ignored::may_be_work(path))?
+        {
+            // Notes and scratch data are no work.
+            if ignored::is_source(&file.path)
+                || self.may_be_loaded(slice::from_ref(&file), tree).await?
+            {
+                files.push(file);
+            }
+        }
         let built = self.built()?;
-        let mut others = self.worktree.ignored_sources(start.at);
+        let mut others = self.worktree.ignored_sources(since);
         others.retain(|file| {
             !built.contains(&file.path) && files.iter().all(|edited| edited.path != file.path)
         });
@@ -57,12 +115,16 @@ impl IgnoredWork {
 
     /// The ignored sources that an agent's edit tool has named, and that were written since. It searches no folder.
     pub(crate) fn edited_ignored(&self, since: Timestamp) -> Result<Vec<FileOnDisk>> {
+        self.edited(since, ignored::is_source)
+    }
+
+    fn edited(&self, since: Timestamp, is_wanted: fn(&str) -> bool) -> Result<Vec<FileOnDisk>> {
         let activities = self.conversations.activities()?;
         let edited: BTreeSet<&String> =
             activities.iter().flat_map(|activity| activity.files()).collect();
-        let sources: Vec<String> =
-            edited.into_iter().filter(|path| ignored::is_source(path)).cloned().collect();
-        Ok(self.worktree.ignored_among(&sources, since))
+        let wanted: Vec<String> =
+            edited.into_iter().filter(|path| is_wanted(path)).cloned().collect();
+        Ok(self.worktree.ignored_among(&wanted, since))
     }
 
     /// Of those, the ones that the verdict on this tree does not cover.
@@ -120,26 +182,24 @@ impl IgnoredWork {
         Ok(self.local.get(BUCKET, BUILT)?.unwrap_or_default())
     }
 
-    /// High where the project may load the file, and low for what looks like a scratch script.
-    pub(crate) async fn ignored_findings(&self, context: &ReviewContext) -> Result<Vec<Finding>> {
-        let (named, rest) = context.ignored.split_at(context.ignored.len().min(NAMED_FILES));
-        let groups = named.chunks(1).chain([rest]).filter(|group| !group.is_empty());
+    async fn may_be_loaded(&self, files: &[FileOnDisk], tree: &TreeId) -> Result<bool> {
+        let names = files.iter().map(|file| ignored::loading_name(&file.path).map(str::to_owned));
+        let Some(names) = names.collect::<Option<Vec<String>>>() else { return Ok(true) };
+        let users = self.trees.grep(tree, &names, &[]).await?;
+        Ok(users.iter().any(|path| ignored::may_load_code(path)))
+    }
+
+    /// High for source that the project may load, and low for data or what looks like a scratch script.
+    pub(crate) async fn ignored_findings(
+        &self,
+        context: &mut ReviewContext,
+    ) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
-        for group in groups {
-            let names: Option<Vec<String>> = group
-                .iter()
-                .map(|file| ignored::import_name(&file.path).map(str::to_owned))
-                .collect();
-            let is_loaded = match names {
-                Some(names) => self
-                    .trees
-                    .grep(&context.tree, &names, &[])
-                    .await?
-                    .iter()
-                    .any(|path| ignored::may_load_code(path)),
-                None => true,
-            };
-            let confidence = if is_loaded { Confidence::High } else { Confidence::Low };
+        for group in groups(&context.ignored) {
+            let is_loaded = self.may_be_loaded(group, &context.tree).await?;
+            context.loads_ignored |= is_loaded;
+            let is_code = group.iter().any(|file| ignored::is_source(&file.path));
+            let confidence = if is_loaded && is_code { Confidence::High } else { Confidence::Low };
             let paths = text::list(group.iter().map(|file| &file.path), NAMED_FILES);
             let content: String =
                 group.iter().map(|file| context.secrets.mask(&file.text)).collect();
@@ -150,4 +210,9 @@ impl IgnoredWork {
         }
         Ok(findings)
     }
+}
+
+fn groups(files: &[FileOnDisk]) -> Vec<&[FileOnDisk]> {
+    let (named, rest) = files.split_at(files.len().min(NAMED_FILES));
+    named.chunks(1).chain([rest]).filter(|group| !group.is_empty()).collect()
 }

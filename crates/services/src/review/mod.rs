@@ -263,7 +263,7 @@ impl Reviews {
         let silenced = task.silenced_tests(results, tests, fully_named, &scan);
         scan.findings.splice(0..0, silenced);
         self.ignored.leave_out_built(task, &mut context, began).await?;
-        scan.findings.extend(self.ignored.ignored_findings(&context).await?);
+        scan.findings.extend(self.ignored.ignored_findings(&mut context).await?);
         scan.findings.sort_by_key(|finding| !finding.needs_ruling());
         crate::secrets::hide_in_scan(&mut scan, &context.secrets);
         scan.findings.retain(|finding| {
@@ -339,10 +339,11 @@ impl Evidence {
     /// What the checks and the scan say with no advisor.
     pub fn alone(&self) -> Result<Opinion> {
         let (checks, scan) = (&self.checked.results, &self.scan.findings);
-        let is_prose = self.context.policy.needs_no_check_for(&self.context.paths());
+        let is_prose = self.context.policy.needs_no_check_for(&self.context.checked_paths());
+        let changed = self.context.changes.len() + usize::from(self.context.loads_ignored);
         let opinion = match is_prose && !checks.iter().any(|check| check.is_green()) {
             true => judge::by_scan(scan)?,
-            false => judge::by_evidence(checks, scan, self.context.changes.len())?,
+            false => judge::by_evidence(checks, scan, changed)?,
         };
         if opinion.verdict.approves() {
             self.scan.require_no_blind_spot()?;

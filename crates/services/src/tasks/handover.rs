@@ -156,14 +156,21 @@ impl Handover {
             ..Query::default()
         };
         let finished = if base == tree { Vec::new() } else { self.store.query(&query).await? };
+        let changes =
+            if finished.is_empty() { Vec::new() } else { self.trees.changes(base, tree).await? };
+        let changed: HashSet<&str> = paths(&changes).into_iter().collect();
         let mut asked = Vec::new();
         for summary in finished.iter().rev() {
             let task = self.tasks.load(&summary.id).await?;
             let Some((work, _)) = task.work() else { continue };
-            let paths: Vec<String> = work.files.iter().map(|trace| trace.path.clone()).collect();
+            let traces = || work.files.iter().filter(|trace| changed.contains(trace.path.as_str()));
+            let paths: Vec<String> = traces().map(|trace| trace.path.clone()).collect();
+            if paths.is_empty() {
+                continue;
+            }
             let before = self.trees.read(base, &paths, LARGEST_FILE).await?;
             let after = self.trees.read(tree, &paths, LARGEST_FILE).await?;
-            let mut files = work.files.iter().zip(before).zip(after);
+            let mut files = traces().zip(before).zip(after);
             if files.any(|((trace, before), after)| {
                 trace.shows_in(after.as_deref()) && !trace.shows_in(before.as_deref())
             }) {

@@ -3,7 +3,6 @@
 mod submodules;
 
 use std::fs;
-use std::sync::{Mutex, PoisonError};
 
 use donegate_domain::{Error, Result, TreeId, text};
 use donegate_ports::{ChangedFile, FilePatch};
@@ -26,9 +25,6 @@ pub struct Delta {
     pub before: Option<Object>,
     pub after: Option<Object>,
 }
-
-/// The trees that were last compared, and how they differ. A review asks for the list of files, then for their text.
-pub type LastComparison = Mutex<Option<([String; 2], Vec<Delta>)>>;
 
 impl GitWorkspace {
     pub(crate) async fn changed_files(
@@ -106,14 +102,15 @@ impl GitWorkspace {
     }
 
     pub(crate) async fn deltas(&self, trees: &[String; 2]) -> Result<Vec<Delta>> {
-        let last = || self.last_comparison.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, deltas)) = last().as_ref().filter(|(compared, _)| compared == trees) {
-            return Ok(deltas.clone());
+        if trees[0] == trees[1] {
+            return Ok(Vec::new());
+        }
+        if let Some(deltas) = self.comparisons.get(trees) {
+            return Ok(deltas);
         }
         let output = self.diff_tree("--raw -z --no-abbrev", trees)?.bytes().await?;
         let deltas = parse_raw(&output).ok_or_else(|| unexpected("diff-tree"))?;
-        *last() = Some((trees.clone(), deltas.clone()));
-        Ok(deltas)
+        Ok(self.comparisons.put(trees.clone(), deltas))
     }
 
     fn diff_tree(&self, options: &str, trees: &[String; 2]) -> Result<Git> {

@@ -12,6 +12,9 @@ use crate::{GitWorkspace, object};
 /// The most fetched commits, on top of the task's own, that are taken out one by one. The rest stay in its work.
 const MAX_REPLAYS: usize = 200;
 
+/// All that a moved base depends on: the start, the commits checked out, and the stamp of the history.
+pub type Situation = (Start, Vec<String>, String);
+
 impl GitWorkspace {
     pub(crate) async fn moved_base(&self, start: &Start) -> Result<TreeId> {
         let head = self.head().await?;
@@ -21,8 +24,22 @@ impl GitWorkspace {
             return Ok(start.tree.clone());
         };
         let heads: Vec<String> = [commit.to_string()].into_iter().chain(merging).collect();
-        let arrivals = provenance::arrivals(&self.repository, start, &heads).await?;
-        let (footing, on_top) = footing(&arrivals, &heads);
+        let situation = (start.clone(), heads, super::new_commits::stamp(&self.repository));
+        if let Some(base) = self.moved_bases.get(&situation) {
+            return Ok(base);
+        }
+        let base = self.move_past_foreign(start, &situation.1, head.branch.as_deref()).await?;
+        Ok(self.moved_bases.put(situation, base))
+    }
+
+    async fn move_past_foreign(
+        &self,
+        start: &Start,
+        heads: &[String],
+        branch: Option<&str>,
+    ) -> Result<TreeId> {
+        let arrivals = provenance::arrivals(&self.repository, start, heads).await?;
+        let (footing, on_top) = footing(&arrivals, heads);
         let pinned = start.head.as_ref().map(object::checked).transpose()?;
         if on_top.is_empty() && footing.iter().all(|commit| Some(*commit) == pinned.as_deref()) {
             return Ok(start.tree.clone());
@@ -40,8 +57,7 @@ impl GitWorkspace {
         };
         let mut commits: Vec<&str> = footing.iter().copied().collect();
         if let Some(pinned) = &pinned
-            && !(footing.iter().any(stands)
-                && self.was_left(pinned, head.branch.as_deref()).await?)
+            && !(footing.iter().any(stands) && self.was_left(pinned, branch).await?)
         {
             // Dropping or rewriting commits is work, so the base keeps them.
             commits.insert(0, pinned);

@@ -1,6 +1,6 @@
 //! Commits and branches: where work began, whose it is, and which repository this is.
 
-mod base;
+pub mod base;
 mod branch;
 pub mod identity;
 mod local_policy;

@@ -1,7 +1,7 @@
 //! Work that a turn may have left elsewhere than in the worktree: on a branch, in the stash, in another worktree.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use donegate_domain::conversation::Bearings;
 use donegate_domain::task::Start;
@@ -15,15 +15,23 @@ use crate::{GitWorkspace, jobs};
 /// Of the branches that have moved since a pin, the newest this many are looked at.
 const MAX_BRANCHES: usize = 16;
 
-pub fn bearings(repository: &Repository) -> Bearings {
+pub fn stamp(repository: &Repository) -> String {
     let stamp = |path: &Path| path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
     let places = [repository.git_dir.join("logs/HEAD"), repository.common_dir.join("refs/heads")];
+    format!("{:?}", places.map(|path| stamp(&path)))
+}
+
+pub fn other_worktrees(repository: &Repository) -> Vec<PathBuf> {
     // The work in a job's worktree is its own task's, and no conversation's.
     let linked = repository.linked().filter(|(git_dir, _)| !jobs::is_job(git_dir));
     let linked = linked.map(|(_, dot_git)| dot_git);
     let dot_gits =
         linked.chain([repository.common_dir.clone()]).filter(|dot_git| dot_git.ends_with(".git"));
     let roots = dot_gits.filter_map(|dot_git| crate::repository::real_path(dot_git.parent()?).ok());
+    roots.filter(|root| *root != repository.root).collect()
+}
+
+pub fn bearings(repository: &Repository) -> Bearings {
     let last_push = |name: &str| {
         let log = fs::read(repository.common_dir.join("logs").join(name)).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
@@ -35,8 +43,8 @@ pub fn bearings(repository: &Repository) -> Bearings {
         crate::repository::REMOTE_DEFAULTS.into_iter().chain(head.trim().strip_prefix("ref: "));
     Bearings {
         last_push: defaults.map(last_push).collect(),
-        history: format!("{:?}", places.map(|path| stamp(&path))),
-        worktrees: roots.filter(|root| *root != repository.root).collect(),
+        history: stamp(repository),
+        worktrees: other_worktrees(repository),
         tips: Vec::new(),
     }
 }

@@ -4,7 +4,8 @@
 //! at the pin reaches it, and was fetched only if a fetch brought it and no reflog shows it being made here.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use donegate_domain::task::Start;
@@ -13,10 +14,12 @@ use donegate_domain::{CommitId, Result, Timestamp, text};
 use crate::cli::unexpected;
 use crate::jobs;
 use crate::object::Oid;
-use crate::repository::{Repository, remote_default};
+use crate::repository::Repository;
 
 /// How many tips a start notes: local branches first, then the newest of the others.
 const MAX_TIPS: usize = 64;
+/// The end of a reflog, with a few hundred entries.
+const RECENT_LOG_BYTES: u64 = 64 << 10;
 
 pub struct Commit {
     pub id: String,
@@ -62,8 +65,10 @@ pub async fn arrivals(
     let known = start.known.iter().chain(&start.head).filter_map(|tip| Oid::parse(tip.as_str()));
     let known: Vec<String> = known.map(|tip| format!("^{tip}")).collect();
     let commits = walk(repository, heads, &known).await?;
-    if commits.is_empty() {
-        return Ok(Arrivals::default());
+    // Nearly always the commits were just made here, and no more of the repository's history need be read.
+    let just_made = made_lately(&repository.git_dir).unwrap_or_default();
+    if commits.iter().all(|commit| just_made.contains(&commit.id)) {
+        return Ok(Arrivals { commits, ..Arrivals::default() });
     }
     let mut reflogs = Reflogs::read(repository).await?;
     reflogs.claim_pushed(&commits);
@@ -74,7 +79,7 @@ pub async fn arrivals(
     let mut fetched = reached(&fetched_tips).await?;
     // A start with no tips is a branch's base. A branch under review is its own work, even if it was fetched.
     if start.known.is_empty() && !fetched.is_empty() {
-        let default = remote_default(repository, "objectname").await?;
+        let default = repository.remote_default().await?;
         fetched = &fetched & &reached(default.as_slice()).await?;
     }
     // Without a reflog, a commit that was backdated looks like an old one.
@@ -110,6 +115,20 @@ pub async fn arrivals(
         }
     }
     Ok(Arrivals { commits, foreign, left_behind, maybe_copied })
+}
+
+/// The commits that the end of HEAD's reflog shows being made. None where that is no file, as with reftables.
+fn made_lately(git_dir: &Path) -> Option<HashSet<String>> {
+    let mut log = File::open(git_dir.join("logs/HEAD")).ok()?;
+    let start = log.metadata().ok()?.len().saturating_sub(RECENT_LOG_BYTES);
+    let mut end = Vec::new();
+    log.seek(SeekFrom::Start(start)).and_then(|_| log.read_to_end(&mut end)).ok()?;
+    let made = |line: &str| {
+        let (entry, message) = line.split_once('\t')?;
+        entry.split(' ').nth(1).filter(|_| makes_a_commit(message)).map(str::to_owned)
+    };
+    let cut_lines = usize::from(start > 0);
+    Some(String::from_utf8_lossy(&end).lines().skip(cut_lines).filter_map(made).collect())
 }
 
 /// The commits that were made in this worktree after the pin.

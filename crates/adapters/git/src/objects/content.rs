@@ -9,6 +9,7 @@ use crate::cli::{failure, missing_object, unexpected};
 use crate::object::{self, Object, Oid, TREE};
 use crate::objects::large_files;
 use crate::objects::reader::{Ask, Found};
+use crate::snapshot::Disk;
 use crate::{GitWorkspace, paths};
 
 impl GitWorkspace {
@@ -30,7 +31,11 @@ impl GitWorkspace {
     pub(crate) async fn list_folder(&self, tree: &TreeId, folder: &str) -> Result<Vec<String>> {
         let folder = paths::from_text(folder.trim_end_matches('/'));
         let mut tree = object::checked(tree)?;
-        if !folder.is_empty() {
+        if folder.is_empty() {
+            if let Some(files) = Disk::new(&self.repository.root, &self.scratch).files_of(&tree) {
+                return Ok(files);
+            }
+        } else {
             match self.look_up(&tree, std::slice::from_ref(&folder)).await?.get(&folder) {
                 Some(found) if found.mode == TREE => tree = found.id.to_string(),
                 _ => return Ok(Vec::new()),
@@ -117,7 +122,14 @@ impl GitWorkspace {
         Ok(copied.map(|blob| (blob.id, blob.content)).collect())
     }
 
-    async fn required(&self, ask: Ask, names: &[impl Display]) -> Result<Vec<Found>> {
+    /// Whether only the start of this blob was copied.
+    pub(crate) async fn is_stand_in(&self, id: Oid) -> Result<bool> {
+        let most = 2 * large_files::SAMPLE_BYTES;
+        let is_small = self.required(Ask::Info, &[id]).await?.iter().all(|blob| blob.size <= most);
+        Ok(is_small && self.blobs(vec![id], most).await?.is_empty())
+    }
+
+    pub(crate) async fn required(&self, ask: Ask, names: &[impl Display]) -> Result<Vec<Found>> {
         let answers = self.objects(ask, names).await?.into_iter().zip(names);
         answers.map(|(found, name)| found.ok_or_else(|| missing_object(name))).collect()
     }

@@ -1,11 +1,14 @@
 //! Making trees from other trees, in the scratch folder.
 
+use std::collections::HashMap;
+
 use donegate_domain::Result;
 
 use crate::GitWorkspace;
 use crate::cli::unexpected;
 use crate::object::{self, Object, Oid, TREE};
 use crate::objects::loose;
+use crate::objects::reader::Ask;
 
 /// A path and what to put there; nothing removes it.
 pub type Graft = (Vec<u8>, Option<Object>);
@@ -15,27 +18,61 @@ impl GitWorkspace {
         if grafts.is_empty() {
             return Ok(tree.to_owned());
         }
-        let mut removals = Vec::new();
+        let grafts = grafts.iter().map(|(path, object)| (path.as_slice(), *object)).collect();
+        let body = self.grafted_body(Some(format!("{tree}^{{tree}}")), grafts).await?;
+        Ok(self.write_tree(&body, tree.len() == 64)?.to_string())
+    }
+
+    /// Only the folders on the way to a graft are read and written. A folder that ends up empty is left out.
+    async fn grafted_body(
+        &self,
+        tree: Option<String>,
+        grafts: Vec<(&[u8], Option<Object>)>,
+    ) -> Result<Vec<u8>> {
+        let found = self.required(Ask::Contents, tree.as_slice()).await?;
+        let children =
+            found.first().map_or(Some(Vec::new()), |tree| object::children(tree.id, &tree.content));
+        let mut children: HashMap<&[u8], Object> =
+            children.ok_or_else(|| unexpected("cat-file"))?.into_iter().collect();
+        let mut below: HashMap<&[u8], Vec<_>> = HashMap::new();
         let mut additions = Vec::new();
-        for (path, object) in grafts {
-            removals.extend(
-                [format!("0 {}\t", "0".repeat(tree.len())).as_bytes(), path, b"\0"].concat(),
-            );
-            match object {
-                Some(folder) if folder.mode == TREE => {
-                    for (name, file) in self.files_under(&folder.id.to_string()).await? {
-                        file.write_line(&crate::paths::join(path, &name), &mut additions);
-                    }
-                }
-                Some(file) => file.write_line(path, &mut additions),
-                None => {}
+        for (mut path, object) in grafts {
+            if let Some(folder) = object::cut(&mut path, b'/') {
+                below.entry(folder).or_default().push((path, object));
+                continue;
+            }
+            if children.get(path).is_some_and(|child| child.mode != TREE) {
+                children.remove(path);
+            }
+            additions.extend(object.map(|object| (path, object)));
+        }
+        for (name, grafts) in below {
+            let folder =
+                children.get(name).filter(|child| child.mode == TREE).map(|child| child.id);
+            let known = folder.or(grafts.iter().find_map(|(_, object)| Some(object.as_ref()?.id)));
+            let Some(known) = known else { continue };
+            let body = Box::pin(self.grafted_body(folder.map(|id| id.to_string()), grafts)).await?;
+            if !body.is_empty() {
+                let id = self.write_tree(&body, matches!(known, Oid::Sha256(_)))?;
+                children.insert(name, Object { mode: TREE, id });
+            } else if folder.is_some() {
+                children.remove(name);
             }
         }
-        let work = self.scratch.work()?;
-        let git = |line| self.git(line).map(|git| git.index(&work.path().join("index")));
-        git("read-tree")?.arg(tree).bytes().await?;
-        git("update-index -z --index-info")?.stdin([removals, additions].concat()).bytes().await?;
-        git("write-tree --missing-ok")?.text().await
+        children.extend(additions);
+        let mut children: Vec<_> = children.into_iter().collect();
+        // Git sorts a folder as if its name ended in a slash.
+        children.sort_by_cached_key(|(name, child)| {
+            [*name, if child.mode == TREE { b"/" } else { b"" }].concat()
+        });
+        let mut body = Vec::new();
+        children.iter().for_each(|(name, child)| child.write_entry(name, &mut body));
+        Ok(body)
+    }
+
+    fn write_tree(&self, body: &[u8], sha256: bool) -> Result<Oid> {
+        let id = Oid::of("tree", body, sha256);
+        loose::write(&self.scratch.objects()?, id, "tree", body).map(|_| id)
     }
 
     /// `tree`, with these paths as they are in `source`.

@@ -12,6 +12,7 @@ use std::time::SystemTime;
 
 use donegate_domain::{Digest, Result, TreeId};
 use donegate_fs::{Kind, Lock, LockMode};
+use donegate_ports::Commits;
 
 use crate::object::{self, Oid};
 use crate::{GitWorkspace, files};
@@ -41,14 +42,19 @@ impl GitWorkspace {
         let folder = self.markers_dir();
         let packs = self.packs_dir();
         let failed = files::unwritable(&folder);
+        files::private_folder(&self.shared_dir()).map_err(&failed)?;
         fs::create_dir_all(&folder).and_then(|()| fs::create_dir_all(&packs)).map_err(&failed)?;
         let _lock = Lock::take(&folder.with_file_name("lock"), LockMode::Exclusive)
             .await
             .map_err(&failed)?;
 
-        let markers = markers(&folder);
-        let safe = match markers.first() {
-            Some(last) => Some(last.tree.clone()),
+        // The markers are many, so they are read only if the tree that was kept last has been forgotten.
+        let last_file = folder.with_file_name("last");
+        let last = fs::read(&last_file).ok().and_then(Oid::parse).map(|id| id.to_string());
+        let last = last.filter(|last| folder.join(last).exists());
+        let last = last.or_else(|| markers(&folder).into_iter().next().map(|marker| marker.tree));
+        let safe = match &last {
+            Some(last) => Some(last.clone()),
             None => self.published_tree().await?,
         };
         let options = "--revs --missing=allow-promisor";
@@ -59,10 +65,11 @@ impl GitWorkspace {
             pack => pack?,
         };
         let added = pack_files(&packs).filter(|(path, _)| is_of(path, &pack)).map(|(_, size)| size);
-        let added: u64 = if markers.is_empty() { 0 } else { added.sum() };
+        let added: u64 = if last.is_none() { 0 } else { added.sum() };
         donegate_fs::replace(&folder.join(&id), added.to_string().as_bytes(), Kind::Cache)
             .map_err(&failed)?;
         self.mark_used(tree);
+        fs::write(last_file, &id).map_err(&failed)?;
 
         let sizes: Vec<u64> = pack_files(&packs).map(|(_, size)| size).collect();
         let largest = sizes.iter().copied().max().unwrap_or(0);
@@ -146,7 +153,7 @@ impl GitWorkspace {
         if !index.is_ok_and(|index| index.len() > LARGE_INDEX) {
             return Ok(None);
         }
-        crate::repository::remote_default(&self.repository, "tree").await
+        Ok(self.upstream().await?.map(|tree| tree.to_string()))
     }
 
     fn markers_dir(&self) -> PathBuf {

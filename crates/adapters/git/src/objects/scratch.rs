@@ -125,11 +125,12 @@ impl Scratch {
 
     fn folder(&self) -> Result<&Path> {
         if self.stand_in.get().is_none() {
-            let stand_in = match prepare(&self.home) {
+            let stand_in = match prepare(self.home.parent().unwrap_or(&self.home), &self.home) {
                 Ok(()) => None,
                 Err(cause) => {
                     let folder = TempDir::with_prefix("donegate-").ok();
-                    let folder = folder.filter(|folder| prepare(folder.path()).is_ok());
+                    let folder =
+                        folder.filter(|folder| prepare(folder.path(), folder.path()).is_ok());
                     Some(folder.ok_or_else(|| files::unwritable(&self.home)(cause))?)
                 }
             };
@@ -139,7 +140,8 @@ impl Scratch {
     }
 }
 
-fn prepare(folder: &Path) -> io::Result<()> {
+fn prepare(private: &Path, folder: &Path) -> io::Result<()> {
+    files::private_folder(private)?;
     fs::create_dir_all(folder.join("objects"))?;
     File::create(folder.join("lock")).map(drop)
 }

@@ -6,14 +6,14 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
-use donegate_domain::ignored::{FOREIGN_FOLDER_MARKS, is_foreign_folder};
+use donegate_domain::ignored::{FOREIGN_FOLDER_MARKS, is_foreign_folder, is_source};
 use donegate_domain::secrets::holds_credentials;
 use donegate_ports::Search;
 
-use super::record::Record;
-use super::record_name;
+use super::last_record;
+use super::record::{Layout, Record};
 use super::root::{Root, in_parallel};
-use crate::object::Oid;
+use crate::object::{Oid, TREE};
 use crate::objects::scratch::Scratch;
 use crate::{files, paths};
 
@@ -41,8 +41,7 @@ struct Contents {
 
 impl<'a> Disk<'a> {
     pub fn new(root: &'a Path, scratch: &Scratch) -> Self {
-        let record = scratch.read(&record_name(b"")).and_then(|bytes| Record::decode(&bytes));
-        Self { root, record }
+        Self { root, record: last_record(scratch) }
     }
 
     /// The tree of the last snapshot.
@@ -50,10 +49,36 @@ impl<'a> Disk<'a> {
         self.record.as_ref().map(|record| record.tree)
     }
 
-    /// The paths of the credential files, sorted. Of the project's folders, only those that changed are read again.
+    /// The files of `tree`, if that is the last snapshot and no submodule is open in it.
+    pub fn files_of(&self, tree: &str) -> Option<Vec<String>> {
+        let record = self.record.as_ref().filter(|record| Oid::parse(tree) == Some(record.tree))?;
+        let held =
+            record.layout.entries.iter().filter_map(|entry| Some((&entry.path, entry.content?)));
+        let files = held.filter(|(_, content)| !content.is_gitlink());
+        files.map(|(path, content)| (content.mode != TREE).then(|| paths::to_text(path))).collect()
+    }
+
+    /// The paths of the credential files, sorted.
     pub fn credentials(&self, search: Search) -> Vec<String> {
+        self.find(search, |layout| &layout.credentials, holds_credentials)
+    }
+
+    /// The paths of the source files that the last snapshot left out, sorted.
+    pub fn ignored_sources(&self) -> Vec<String> {
+        let mut paths = self.find(Search::Thorough, |layout| &layout.ignored_sources, is_source);
+        paths.retain(|path| self.is_ignored(path) && !self.is_in_foreign_folder(path));
+        paths
+    }
+
+    /// Adds to the `recorded` files. Of the project's folders, only those that changed are read again.
+    fn find(
+        &self,
+        search: Search,
+        recorded: fn(&Layout) -> &Vec<Vec<u8>>,
+        is_wanted: fn(&str) -> bool,
+    ) -> Vec<String> {
         let (Some(record), Ok(root)) = (&self.record, Root::open(self.root)) else {
-            return self.find(search, holds_credentials);
+            return self.walk(Contents::default(), &self.own_folders(), search, is_wanted);
         };
         let layout = &record.layout;
         let stats = root.stat_all(&layout.folders, |folder| &folder.path);
@@ -61,16 +86,11 @@ impl<'a> Disk<'a> {
         let changed = folders.filter(|(folder, stat)| !stat.matches(folder.stamp));
         let changed: Vec<&[u8]> = changed.map(|(folder, _)| &folder.path[..]).collect();
         let known = Contents {
-            wanted: layout.credentials.iter().map(|path| paths::to_text(path)).collect(),
+            wanted: recorded(layout).iter().map(|path| paths::to_text(path)).collect(),
             subfolders: layout.other_folders.clone(),
             names_read: 0,
         };
-        self.walk(known, &changed, search, holds_credentials)
-    }
-
-    /// The paths of the files that `is_wanted` accepts, sorted.
-    pub fn find(&self, search: Search, is_wanted: fn(&str) -> bool) -> Vec<String> {
-        self.walk(Contents::default(), &self.own_folders(), search, is_wanted)
+        self.walk(known, &changed, search, is_wanted)
     }
 
     fn own_folders(&self) -> Vec<&[u8]> {
@@ -132,7 +152,7 @@ impl<'a> Disk<'a> {
 
     /// Whether the file lies among dependencies, caches or build output of which the last snapshot holds nothing.
     /// The policy's `ignore` leaves such a folder among the project's own, since git looks into it.
-    pub fn is_in_foreign_folder(&self, path: &str) -> bool {
+    fn is_in_foreign_folder(&self, path: &str) -> bool {
         let entries = self.record.as_ref().map_or(&[][..], |record| &record.layout.entries);
         let has_no_entry = |folder: &&[u8]| {
             let prefix = paths::join(folder, b"");

@@ -141,6 +141,7 @@ impl Layout {
             rules,
             folders: survey.folders,
             credentials: survey.credentials,
+            ignored_sources: survey.ignored_sources,
             other_folders: survey.other_folders,
             entries,
         })
@@ -152,6 +153,7 @@ impl Layout {
 struct Survey {
     folders: Vec<Watch>,
     credentials: Vec<Vec<u8>>,
+    ignored_sources: Vec<Vec<u8>>,
     other_folders: Vec<Vec<u8>>,
     rule_files: BTreeSet<Vec<u8>>,
     /// Folders of the index in whose place there is now a file or a link.
@@ -163,6 +165,7 @@ struct Contents {
     subfolders: Vec<Vec<u8>>,
     rule_files: Vec<Vec<u8>>,
     credentials: Vec<Vec<u8>>,
+    sources: Vec<Vec<u8>>,
 }
 
 impl Survey {
@@ -191,6 +194,9 @@ impl Survey {
                 }
                 survey.rule_files.extend(contents.rule_files);
                 survey.credentials.extend(contents.credentials);
+                survey
+                    .ignored_sources
+                    .extend(contents.sources.into_iter().filter(|path| !is_entry(path)));
                 for path in
                     contents.subfolders.into_iter().filter(|path| !with_entries.contains(path))
                 {
@@ -246,6 +252,7 @@ fn look_into(root: &Root, folder: &[u8]) -> (Stat, Contents) {
             _ if secrets::holds_credentials(&String::from_utf8_lossy(&path)) => {
                 &mut contents.credentials
             }
+            name if ignored::is_source(&String::from_utf8_lossy(name)) => &mut contents.sources,
             _ => continue,
         };
         list.push(path);

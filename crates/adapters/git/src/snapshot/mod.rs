@@ -13,6 +13,7 @@ mod root;
 mod settings;
 mod stamp;
 mod trees;
+pub mod words;
 
 use std::pin::Pin;
 
@@ -50,6 +51,11 @@ pub async fn take_afresh(workspace: &GitWorkspace) -> Result<TreeId> {
 
 fn record_name(place: &[u8]) -> String {
     format!("snapshot-{:x}", digest(place))
+}
+
+/// Of the outermost worktree.
+fn last_record(scratch: &Scratch) -> Option<Record> {
+    Record::decode(&scratch.read(&record_name(b""))?)
 }
 
 /// Whether what earlier snapshots recorded may spare this one work.

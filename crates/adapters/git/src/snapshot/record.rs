@@ -4,7 +4,7 @@ use super::stamp::{DISTRUSTED, Stamp};
 use crate::object::{Object, Oid};
 
 /// At both ends of a record. A record of another version, or a cut one, is not used.
-const MARK: &[u8] = b"donegate snapshot 4";
+const MARK: &[u8] = b"donegate snapshot 5";
 
 pub struct Record {
     pub tree: Oid,
@@ -29,6 +29,8 @@ pub struct Layout {
     pub folders: Vec<Watch>,
     /// The credential files in those folders, ignored ones too.
     pub credentials: Vec<Vec<u8>>,
+    /// The source files in those folders that are no entries.
+    pub ignored_sources: Vec<Vec<u8>>,
     /// The folders in those folders that are not among them, apart from those named like dependencies or build output.
     pub other_folders: Vec<Vec<u8>>,
     /// Sorted by path.
@@ -93,7 +95,7 @@ impl Record {
 }
 
 /// Every hook reads a record of every file, so this copies bytes where serde would visit each one.
-trait Stored: Sized {
+pub trait Stored: Sized {
     fn put(&self, bytes: &mut Vec<u8>);
     fn take(bytes: &mut &[u8]) -> Option<Self>;
 }
@@ -128,7 +130,7 @@ macro_rules! stored_structs {
 }
 stored_structs! {
     Record { tree, subtrees, layout }
-    Layout { settings, conversion, may_filter, index, rules, folders, credentials, other_folders, entries }
+    Layout { settings, conversion, may_filter, index, rules, folders, credentials, ignored_sources, other_folders, entries }
     Settings { environment, sources, ignore_file, attributes_file, conversion, file_mode, symlinks, sparse, sha256 }
     Watch { path, stamp }
     Entry { path, stamp, content, staged, sparse }

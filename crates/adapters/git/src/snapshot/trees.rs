@@ -49,11 +49,7 @@ impl Trees {
                 }
             };
             files = &files[count..];
-            let digits = (0..6).rev().map(|place| b'0' + (object.mode >> (3 * place) & 7) as u8);
-            body.extend(digits.skip_while(|&digit| digit == b'0'));
-            for part in [b" ", name, b"\0", object.id.as_bytes()] {
-                body.extend_from_slice(part);
-            }
+            object.write_entry(name, &mut body);
         }
         let id = Oid::of("tree", &body, self.sha256);
         self.all.push(id);

@@ -25,6 +25,7 @@ impl GitWorkspace {
         builder.prefix(".donegate-");
         let beside = builder.tempdir_in(root.parent().unwrap_or(root));
         let copy = beside.or_else(|_| builder.tempdir()).map_err(files::unwritable(root))?;
+        files::private_folder(copy.path()).map_err(files::unwritable(copy.path()))?;
 
         let restored: HashSet<&String> = restored.iter().collect();
         let mut earlier = self.list(source, "").await?;

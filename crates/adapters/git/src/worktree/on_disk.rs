@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use donegate_domain::{Timestamp, ignored, text};
+use donegate_domain::{Timestamp, text};
 use donegate_ports::{FileOnDisk, Search};
 
 use crate::snapshot::Disk;
@@ -17,12 +17,8 @@ impl GitWorkspace {
     }
 
     pub(crate) fn find_ignored_sources(&self, since: Timestamp) -> Vec<FileOnDisk> {
-        let disk = Disk::new(&self.repository.root, &self.scratch);
-        let paths = disk.find(Search::Thorough, ignored::is_source).into_iter();
-        paths
-            .filter(|path| disk.is_ignored(path) && !disk.is_in_foreign_folder(path))
-            .filter_map(|path| self.file_on_disk(path, since))
-            .collect()
+        let paths = Disk::new(&self.repository.root, &self.scratch).ignored_sources();
+        paths.into_iter().filter_map(|path| self.file_on_disk(path, since)).collect()
     }
 
     pub(crate) fn select_ignored(&self, paths: &[String], since: Timestamp) -> Vec<FileOnDisk> {

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use donegate_domain::{Result, TreeId};
+use donegate_domain::{Error, Result, TreeId, text};
 use donegate_ports::{Trees, Worktree};
 
+use crate::object::TREE;
 use crate::{GitWorkspace, files, object, paths};
 
 impl GitWorkspace {
@@ -14,6 +15,7 @@ impl GitWorkspace {
         reverted: &[String],
         way_back: &str,
     ) -> Result<()> {
+        let uncopied = self.committed_large_files(source, reverted).await?;
         // The reference is written first, so that nothing is lost if restoring fails halfway.
         let saved = self.save(reverted).await?;
         self.commit_as(way_back, &saved, None).await?;
@@ -24,8 +26,41 @@ impl GitWorkspace {
             restored.extend(id.map(|_| path.clone()));
         }
         self.check_out(source, &restored, self.root()).await?;
+        if !uncopied.is_empty() {
+            let work = self.scratch.work()?;
+            let git = |line| self.repository.git(line).index(&work.path().join("index"));
+            git("update-index -z --index-info").stdin(uncopied).bytes().await?;
+            git("checkout-index --all --force").bytes().await?;
+        }
         let parent = self.commit_as(way_back, &self.save(reverted).await?, None).await?;
         self.commit_as(way_back, &saved, Some(&parent)).await.map(drop)
+    }
+
+    /// The index lines of those files of which `source` has only a stand-in. The repository itself must have each.
+    async fn committed_large_files(&self, source: &TreeId, wanted: &[String]) -> Result<Vec<u8>> {
+        let wanted: Vec<Vec<u8>> = wanted.iter().map(|path| paths::from_text(path)).collect();
+        let mut files = self.look_up(&object::checked(source)?, &wanted).await?;
+        files.retain(|_, file| file.mode != TREE && !file.is_gitlink());
+        let mut lines = Vec::new();
+        let mut lost = Vec::new();
+        for (path, file) in files {
+            if !self.is_stand_in(file.id).await? {
+                continue;
+            }
+            match self.repository.git("cat-file -e").arg(file.id.to_string()).answer().await? {
+                Some(_) => file.write_line(&path, &mut lines),
+                None => lost.push(paths::to_text(&path)),
+            }
+        }
+        if lost.is_empty() {
+            return Ok(lines);
+        }
+        lost.sort();
+        let lost = text::list(lost, 5);
+        Err(Error::refused(format!(
+            "nothing was reverted: {lost} was too large to copy and never committed, so the gate cannot restore it"
+        ))
+        .next("put the earlier file back yourself and revert again, or take the work as it is with `--keep`"))
     }
 
     /// A tree of only these files, among the repository's own objects.

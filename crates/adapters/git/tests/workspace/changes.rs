@@ -95,3 +95,37 @@ async fn reads_lists_and_searches_a_tree() {
     assert_eq!(workspace.grep(&tree, &words, &[]).await.unwrap(), ["*", "src/c.rs"]);
     assert_eq!(workspace.grep(&tree, &words, &texts(&["**/*.rs"])).await.unwrap(), ["src/c.rs"]);
 }
+
+#[tokio::test]
+async fn taking_files_from_another_tree_gives_the_tree_that_git_would() {
+    let repo = Repo::new();
+    repo.sh("mkdir -p gone/deep turned; echo 1 > gone/deep/c; echo 2 > turned/d; echo 3 > plain; echo 4 > src.x");
+    let before = repo.snapshot().await;
+    repo.sh("rm -r gone turned plain; mkdir plain; echo 5 > plain/e; echo 6 > turned; chmod +x src/b.txt");
+    let after = repo.snapshot().await;
+    assert_eq!(after, repo.tree_by_git());
+    let paths =
+        ["gone/deep/c", "turned/d", "turned", "plain", "plain/e", "src/b.txt", "a.txt/none", "src"];
+    let paths = paths.map(String::from);
+    let workspace = repo.open();
+    assert_eq!(workspace.with_files_of(&before, &after, &paths).await.unwrap(), after);
+    assert_eq!(workspace.with_files_of(&after, &before, &paths).await.unwrap(), before);
+}
+
+#[tokio::test]
+async fn a_search_is_narrowed_to_the_files_that_may_hold_a_word() {
+    use donegate_ports::Worktree;
+    let repo = Repo::new();
+    repo.sh(r#"for n in $(seq 250); do echo "é.net_total_$n(\$cart)" > f$n.py; done"#);
+    let paths: Vec<String> = (1..=250).map(|number| format!("f{number}.py")).collect();
+    let narrowed = |word: &str| repo.open().narrow_search(paths.clone(), &[word.into()]);
+    repo.snapshot().await;
+    assert_eq!(narrowed("net_total_17"), ["f17.py"]);
+    assert_eq!(narrowed("$cart"), paths);
+    assert_eq!(narrowed("é"), paths);
+    repo.sh("echo net_total_17 >> f3.py");
+    repo.snapshot().await;
+    assert_eq!(narrowed("net_total_17"), ["f3.py", "f17.py"]);
+    repo.sh("echo damaged > .git/donegate/words");
+    assert_eq!(narrowed("net_total_17"), ["f3.py", "f17.py"]);
+}

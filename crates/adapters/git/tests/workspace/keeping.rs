@@ -156,3 +156,13 @@ async fn a_held_tree_outlasts_those_that_are_forgotten() {
     assert_eq!(repo.read(&trees[0], "count").await.unwrap(), "0");
     assert!(!repo.open().has(&trees[1]).await.unwrap());
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn copies_of_the_files_are_readable_by_their_owner_only() {
+    let repo = Repo::new();
+    repo.sh("git worktree add -q ../linked; mkdir -m 755 .git/donegate");
+    repo.at("../linked").pin().await;
+    let modes = repo.sh("ls -ld .git/donegate .git/worktrees/linked/donegate | cut -c 1-10");
+    assert_eq!(modes, "drwx------\ndrwx------");
+}

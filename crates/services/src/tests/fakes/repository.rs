@@ -10,8 +10,8 @@ use donegate_domain::secrets::holds_credentials;
 use donegate_domain::task::Start;
 use donegate_domain::{CommitId, Digest, Error, Result, Timestamp, TreeId, WorktreeId, ignored};
 use donegate_ports::{
-    BranchBase, ChangedFile, Commits, FileOnDisk, FilePatch, Head, NewCommits, Search, Snapshots,
-    TemporaryFolder, Trees, Uncommitted, Worktree,
+    Bookmark, BranchBase, ChangedFile, Commits, FileOnDisk, FilePatch, Head, NewCommits, Search,
+    Snapshots, TemporaryFolder, Trees, Uncommitted, Worktree,
 };
 
 type Files = BTreeMap<String, String>;
@@ -148,6 +148,14 @@ impl Worktree for Repository {
         self.ignored_files(|file| paths.contains(&file.path) && file.written >= since)
     }
 
+    fn narrow_search(&self, paths: Vec<String>, _: &[String]) -> Vec<String> {
+        paths
+    }
+
+    fn history_stamp(&self) -> String {
+        String::new()
+    }
+
     fn bearings(&self) -> Bearings {
         Bearings::default()
     }
@@ -183,11 +191,11 @@ impl Snapshots for Repository {
         Ok(())
     }
 
-    fn set_bookmark(&self, _: Option<CommitId>) -> Result<()> {
+    fn set_bookmark(&self, _: Bookmark, _: Option<CommitId>) -> Result<()> {
         Ok(())
     }
 
-    fn bookmark(&self) -> Option<CommitId> {
+    fn bookmark(&self, _: Bookmark) -> Option<CommitId> {
         None
     }
 
