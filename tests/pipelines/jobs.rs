@@ -74,19 +74,25 @@ fn workers_overlap_and_each_task_lands_once_on_every_store() {
 
 #[test]
 fn two_green_changes_that_are_red_together_go_back_and_the_repair_is_reviewed() {
-    let mend = r#"case "$briefing" in *"fail beside work that has landed"*) [ -e ../may ] && touch glue;; esac"#;
     let project = with_plan(
         &format!("{NOT_BOTH}{SCRIPTED}"),
         r#"["left", "right"]"#,
-        &format!("touch $title; {MEET}; {mend}; [ -e ../may ] && touch glue; true"),
+        &format!(
+            "touch $title; {MEET}; [ $DONEGATE_ATTEMPT = 2 ] && cp ../briefing ../second; [ -e ../may ] && touch glue; true"
+        ),
     );
     let halted = project.donegate(&[&["--json"], RUN].concat()).exits(1).says("6 attempts").json();
     assert_eq!((project.landed().len(), project.calls().len()), (1, 7));
     project.assert_no_worktree_is_left();
     let saved = halted["halted"][0]["work"].as_str().unwrap();
     assert!(project.git(&["ls-tree", "--name-only", saved]).contains("left\nreview.sh\nright"));
+    assert!(project.read("../second").contains("the checks fail beside work that has landed"));
     project.donegate(RUN).exits(1);
     assert_eq!(project.calls().len(), 7);
+    project
+        .donegate(&["status", halted["halted_on"].as_str().unwrap()])
+        .exits(1)
+        .says("a parallel run");
     project.donegate(&["run", "--", "../agent"]).exits(1).says("a parallel run has left 1 task");
 
     project.write("../may", "");
@@ -112,6 +118,17 @@ fn a_file_that_every_task_edits_starves_none() {
     assert_eq!(attempts.max().flatten(), Some(3));
     assert_eq!(project.read("work.txt").lines().count(), 9);
     assert!(!project.git(&["log", "-p"]).contains("<<<<"));
+    assert_eq!(project.json(&["report"], 0)["needs_person"]["total"], 0);
+}
+
+#[test]
+fn a_task_that_is_approved_with_no_change_finishes_with_no_commit() {
+    let project = with_plan(&format!("{CHECK}{SCRIPTED}"), r#"["verify"]"#, "echo it holds");
+    project.donegate(RUN).exits(0).says("nothing to land");
+    assert_eq!(
+        (project.landed().len(), project.column("list", "status")),
+        (0, vec!["done".into()])
+    );
 }
 
 #[test]
@@ -366,4 +383,17 @@ fn python_imports_the_tasks_own_code_though_the_users_is_installed() {
     project.agent("echo 'LIMIT = 1' > src/shop.py");
     project.donegate(&["resolve", "--reason", "mend it"]).exits(0);
     project.donegate(RUN).exits(0);
+}
+
+#[test]
+fn what_lands_during_a_conversation_is_not_its_work() {
+    let project = with_plan(&format!("{CHECK}{SCRIPTED}"), r#"["a", "b"]"#, "touch $title");
+    let chat = project.chat("claude");
+    chat.prompt("Work through the plan");
+    chat.shell("donegate run --jobs 3 -- ../agent").is_silent();
+    chat.runs(RUN).exits(0);
+    let runs = project.check_runs();
+    chat.stop("Both have landed.").is_silent();
+    assert_eq!(project.check_runs(), runs);
+    chat.turn("Now break it", "work.txt", "broken").blocks("GAPS");
 }

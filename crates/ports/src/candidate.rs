@@ -10,6 +10,8 @@ pub struct Detected {
     pub candidates: Vec<Candidate>,
     /// What is not even to be tried.
     pub left_out: Vec<LeftOut>,
+    /// A line that installs in a new worktree what is installed in this one.
+    pub setup: Option<String>,
 }
 
 /// Something that the project runs, and that is no check.
@@ -95,7 +97,7 @@ impl Detected {
             ways: vec![Way::new(line)],
             ..Candidate::default()
         });
-        Self { candidates: candidates.collect(), left_out: Vec::new() }
+        Self { candidates: candidates.collect(), ..Self::default() }
     }
 }
 

@@ -45,6 +45,7 @@ impl Faults {
         outages::read_only(&binary)?;
         outages::full_disk_in_namespace(&binary)?;
         outages::server_restarts(&binary, &server)?;
+        outages::server_is_lost_in_a_run(&binary, &server)?;
         // Side by side, since much of the time goes to waiting for the disk.
         let (binary, kinds) = (&binary, StoreKind::with(Some(server.kind())));
         std::thread::scope(|scope| {

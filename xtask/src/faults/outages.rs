@@ -151,3 +151,29 @@ pub fn server_restarts(binary: &Path, server: &Server) -> Result {
     );
     Ok(())
 }
+
+/// The server is lost while an agent works. Its work must land, with no second turn, once the server is back.
+pub fn server_is_lost_in_a_run(binary: &Path, server: &Server) -> Result {
+    let rig = Rig::new(binary, COMMAND_ADVISOR);
+    rig.use_new_store(&server.kind());
+    rig.write("../reply", "VERDICT: APPROVE");
+    rig.donegate(&["task", "add", "Do the work"]).exits(0);
+    let agent =
+        "echo turn >> work.txt; touch ../working; until [ -e ../lost ]; do sleep 0.02; done";
+    let run = || rig.donegate(&["run", "--jobs", "2", "--timeout", "1m", "--", "sh", "-c", agent]);
+    let (stopped, halted) = std::thread::scope(|scope| {
+        let run = scope.spawn(run);
+        while !rig.outside("working").exists() && !run.is_finished() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let stopped = server.control("stop");
+        rig.write("../lost", "");
+        (stopped, run.join().expect("the run ends"))
+    });
+    stopped.and_then(|()| server.control("start"))?;
+    halted.exits(3).says("cannot be reached").says("next:");
+    run().exits(0).says("Finished 1 task.");
+    assert_eq!(rig.git(&["show", "HEAD:work.txt"]), "turn");
+    println!("PostgreSQL: a run that lost its server kept the work, and the next one landed it");
+    Ok(())
+}

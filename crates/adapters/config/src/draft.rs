@@ -9,6 +9,7 @@ const LOCAL_HEADER: &str = "# A task is done when these checks pass and the advi
                             # Git ignores this file. A person accepts a change to it with `donegate init --local`.\n";
 const NO_CHECK: &str = "\n# No test command was found. Add yours:\n\
                         # [[check]]\n# name = \"tests\"\n# run = \"./run-tests.sh\"\n";
+const RUN: &str = "\n[run]\n# Prepares each new worktree of `run --jobs` and `review --head`.\n";
 const FOOTER: &str = "\n# [policy]\n\
                       # shared_code = [\"src/core/**\"]   # a change here is always reviewed as a feature\n\
                       # protected = [\".github/**\"]      # a change here needs a person\n";
@@ -18,7 +19,8 @@ pub fn draft(policy: &Policy) -> String {
     let checks: String = policy.checks.iter().map(check).collect();
     let checks = if checks.is_empty() { NO_CHECK } else { &checks };
     let advisor = policy.advisor.as_ref().map(advisor).unwrap_or_default();
-    format!("{HEADER}{checks}{advisor}{FOOTER}")
+    let run = policy.run.setup.as_deref().map(|setup| format!("{RUN}{}", line("setup", setup)));
+    format!("{HEADER}{checks}{advisor}{}{FOOTER}", run.unwrap_or_default())
 }
 
 /// As `draft`, for a policy that is not to be committed.

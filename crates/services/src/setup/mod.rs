@@ -95,6 +95,7 @@ impl Initializer {
         let files = self.project_files().await?;
         let mut setup =
             Setup { policy: Policy { advisor, ..Policy::default() }, ..Setup::default() };
+        setup.policy.run.setup = detected.setup.clone();
         self.find_advisors(&mut setup);
         let mut untested = Vec::new();
         for candidate in detected.candidates.iter().filter(|one| one.held_by.is_none()) {

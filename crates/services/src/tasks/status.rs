@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use donegate_domain::job::JobName;
 use donegate_domain::review::{GateReport, NextStep, Note, Reason};
 use donegate_domain::task::{Gate, Status, Task};
 use donegate_domain::{Error, Result, TreeId, scope};
@@ -145,7 +146,13 @@ impl Statuses {
             _ => task.last_tree().cloned(),
         };
         let mut report = GateReport::of(task, tree.as_ref());
-        report.notes.push(Note::Elsewhere(place.clone(), task.last_gate()));
+        let job = JobName::of_task(&task.id).worktree(&self.worktree.id()?);
+        let place = if task.is_claimed_by(&job) {
+            "a parallel run (`donegate run --jobs N`)"
+        } else {
+            place
+        };
+        report.notes.push(Note::Elsewhere(place.into(), task.last_gate()));
         Ok(report)
     }
 

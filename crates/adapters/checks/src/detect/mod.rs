@@ -5,6 +5,7 @@ mod invocation;
 mod linters;
 mod project;
 mod prose;
+mod setup;
 mod suites;
 mod tools;
 mod workspace;
@@ -53,7 +54,7 @@ pub fn detect(root: &Path, survey: &Survey<'_>) -> Detected {
     }
     let mut listed = HashSet::new();
     found.left_out.retain(|one| listed.insert(one.what.clone()));
-    found
+    Detected { setup: setup::line(&project), ..found }
 }
 
 /// The existing check that has the candidate's name, or starts the same programs.

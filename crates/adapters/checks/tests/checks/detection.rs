@@ -280,3 +280,31 @@ fn what_a_policy_already_runs_is_known_under_any_name() {
     let holders: Vec<_> = found.candidates.iter().map(|one| one.held_by.as_deref()).collect();
     assert_eq!(holders, [Some("unit"), Some("style"), None]);
 }
+
+#[test]
+fn setup_installs_what_the_user_has_installed() {
+    let cases: [(&[&str], Option<&str>); 6] = [
+        (&["Cargo.toml", "package.json", "package-lock.json"], None),
+        (&["uv.lock", ".venv/pyvenv.cfg"], None),
+        (&[".venv/pyvenv.cfg"], Some("ln -s \"$DONEGATE_MAIN_WORKTREE/.venv\" .venv")),
+        (
+            &[
+                "package.json",
+                "pnpm-lock.yaml",
+                "node_modules/a",
+                "ui/package.json",
+                "ui/node_modules/a",
+            ],
+            Some("pnpm install --frozen-lockfile"),
+        ),
+        (&["package.json", "node_modules/a"], Some("npm install --no-package-lock")),
+        (
+            &[".gitmodules", "web/package.json", "web/package-lock.json", "web/node_modules/a"],
+            Some("git submodule update --init --recursive && (cd web && npm ci)"),
+        ),
+    ];
+    for (paths, setup) in cases {
+        let files = Vec::from_iter(paths.iter().map(|path| (*path, "")));
+        assert_eq!(detected(&files).setup.as_deref(), setup, "{paths:?}");
+    }
+}
