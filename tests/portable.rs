@@ -4,12 +4,13 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+const DONEGATE: &str = env!("CARGO_BIN_EXE_donegate");
 const POLICY: &str = r#"
 [[check]]
 name = "tests"
@@ -70,7 +71,7 @@ impl Project {
             fs::set_permissions(project.root.join("review.sh"), executable).unwrap();
         }
         for line in ["init -b main", "add -A", "commit -m Start"] {
-            let output = project.run(&git, line);
+            let output = project.command(&git, line).output().unwrap();
             assert!(output.status.success(), "{output:?}");
         }
         project
@@ -87,23 +88,23 @@ impl Project {
         fs::read_to_string(self.scratch.path().join(name)).unwrap_or_default()
     }
 
-    fn run(&self, program: &Path, line: &str) -> Output {
+    fn command(&self, program: &Path, line: &str) -> Command {
         let needed = ["SystemRoot", "TMP"].map(|name| Some((name, env::var_os(name)?)));
-        Command::new(program)
+        let mut command = Command::new(program);
+        command
             .args(line.split(' '))
             .current_dir(&self.root)
             .env_clear()
             .envs(needed.into_iter().flatten())
             .envs(["HOME", "USERPROFILE"].map(|name| (name, self.scratch.path())))
             .env("PATH", &self.search)
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .output()
-            .unwrap()
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command
     }
 
     #[track_caller]
     fn review(&self, code: i32) -> String {
-        let output = self.run(env!("CARGO_BIN_EXE_donegate").as_ref(), "review --json");
+        let output = self.command(DONEGATE.as_ref(), "review --json").output().unwrap();
         assert_eq!(output.status.code(), Some(code), "{output:?}");
         serde_json::from_slice::<Value>(&output.stdout).unwrap().to_string()
     }
@@ -133,6 +134,16 @@ fn a_check_gets_file_names_as_they_are() {
     names.iter().for_each(|name| project.write(name, &format!("// {name}\n")));
     project.review(PASSED);
     assert_eq!(Vec::from_iter(project.outside("linted").lines()), names);
+}
+
+#[test]
+fn a_stores_url_may_have_three_slashes() {
+    let project = Project::new();
+    let store = project.scratch.path().join("history.db");
+    let url = format!("sqlite:///{}", store.display().to_string().trim_start_matches('/'));
+    let output =
+        project.command(DONEGATE.as_ref(), "task add Tax").env("DONEGATE_STORE", url).output();
+    assert!(store.is_file(), "{output:?}");
 }
 
 #[test]

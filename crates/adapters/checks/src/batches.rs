@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use donegate_domain::check::CheckRun;
 use donegate_domain::file_name;
 
-/// npm and its kin join their arguments into one, which Linux limits to 128 KiB. Windows limits a whole line to 32 K.
-const MAX_BATCH_BYTES: usize = if cfg!(windows) { 24 << 10 } else { 96 << 10 };
+/// npm and its kin join their arguments into one, which Linux limits to 128 KiB. On Windows they go through
+/// `cmd.exe`, which limits a whole line to 8,191 characters.
+const MAX_BATCH_BYTES: usize = if cfg!(windows) { 6 << 10 } else { 96 << 10 };
 /// Each argument also costs a pointer, and its end or its quotes.
 const OVERHEAD_BYTES: usize = 12;
 

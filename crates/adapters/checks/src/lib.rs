@@ -26,7 +26,7 @@ mod shell_line;
 mod virtualenv;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -154,7 +154,8 @@ impl ShellChecks {
             .args(files)
             .dir(&self.root)
             .without(WITHHELD_VARIABLES)
-            .env(REPORT_VARIABLE, scratch.report())
+            // With `/`, which Windows takes too, since a shell that the check starts would drop each `\`.
+            .env(REPORT_VARIABLE, scratch.report().to_string_lossy().replace(MAIN_SEPARATOR, "/"))
             .env("PYTHONPYCACHEPREFIX", scratch.bytecode())
             // Python holds back what tests print until after its runner's summary, which must come last.
             .env("PYTHONUNBUFFERED", "1")

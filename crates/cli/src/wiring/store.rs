@@ -153,7 +153,11 @@ fn inaccessible(path: &Path, error: std::io::Error) -> Error {
 
 /// Shells do not expand the `~` in `sqlite:~/…`.
 fn path_in(rest: &str) -> Result<PathBuf> {
-    let path = Path::new(rest.strip_prefix("//").unwrap_or(rest));
+    let path = rest.strip_prefix("//").unwrap_or(rest);
+    // In `sqlite:///C:/a.db` the third slash is no part of the path.
+    let on_drive =
+        path.strip_prefix('/').filter(|path| cfg!(windows) && Path::new(path).is_absolute());
+    let path = Path::new(on_drive.unwrap_or(path));
     let path = match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(within), Some(home)) => home.join(within),
         _ => path.to_owned(),
