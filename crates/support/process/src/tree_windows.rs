@@ -5,14 +5,17 @@
 use std::io;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::ptr::null;
+use std::ptr::{null, null_mut};
+use std::time::Duration;
 
 use tokio::process::{Child, Command};
 use windows_sys::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, NTSTATUS, SetHandleInformation};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-    JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+    TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_SUSPENDED,
@@ -24,6 +27,7 @@ pub type Handle = OwnedHandle;
 /// Git for Windows brings one.
 pub const SHELL: &str = "sh";
 const KILLED: u32 = 1;
+const POLL: Duration = Duration::from_millis(2);
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -31,28 +35,37 @@ unsafe extern "system" {
     fn NtResumeProcess(process: HANDLE) -> NTSTATUS;
 }
 
-/// Ends the whole process tree when dropped.
+/// Dropping this ends the whole tree, unless it is plumbing. Windows cannot ask a process to stop, and git would leave
+/// its lock files behind, so git is left to finish.
 pub struct ProcessTree {
     job: OwnedHandle,
+    cleanup: Cleanup,
 }
 
 impl ProcessTree {
     pub fn spawn(mut command: Command, cleanup: Cleanup) -> io::Result<(Child, Self)> {
         let tree = Self::empty(cleanup)?;
-        // Git keeps our console, which is quicker than making one. Any other program must not write to it or ask on it.
-        let console = if cleanup == Cleanup::Watchdog { CREATE_NO_WINDOW } else { 0 };
+        // Ctrl-C reaches neither. Git keeps our console, which is quicker than making one.
+        let apart = match cleanup {
+            Cleanup::Watchdog => CREATE_NO_WINDOW,
+            Cleanup::Group => CREATE_NEW_PROCESS_GROUP,
+        };
         // Suspended, so that it starts nothing before it is in the job.
-        let child =
-            command.creation_flags(CREATE_SUSPENDED | console).kill_on_drop(true).spawn()?;
+        let mut child = command.creation_flags(CREATE_SUSPENDED | apart).spawn()?;
+        tree.adopt_and_resume(&child).inspect_err(|_| drop(child.start_kill()))?;
+        Ok((child, tree))
+    }
+
+    fn adopt_and_resume(&self, child: &Child) -> io::Result<()> {
         let process = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
-        // SAFETY: `tree` and `child` keep both handles open.
+        // SAFETY: `self` and `child` keep both handles open.
         unsafe {
-            succeeded(AssignProcessToJobObject(tree.job.as_raw_handle(), process))?;
-            if NtResumeProcess(process) < 0 {
-                return Err(io::Error::other("Windows would not let it run"));
+            succeeded(AssignProcessToJobObject(self.job.as_raw_handle(), process))?;
+            match NtResumeProcess(process) {
+                0.. => Ok(()),
+                status => Err(io::Error::other(format!("it could not be resumed ({status:#X})"))),
             }
         }
-        Ok((child, tree))
     }
 
     fn empty(cleanup: Cleanup) -> io::Result<Self> {
@@ -62,7 +75,6 @@ impl ProcessTree {
             Cleanup::Watchdog => {
                 JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
             }
-            // If we are killed, git finishes and removes its lock files.
             Cleanup::Group => 0,
         };
         let size = size_of_val(&limits) as u32;
@@ -70,25 +82,41 @@ impl ProcessTree {
         unsafe {
             let job = CreateJobObjectW(null(), null());
             succeeded((!job.is_null()).into())?;
-            let tree = Self { job: OwnedHandle::from_raw_handle(job) };
+            let tree = Self { job: OwnedHandle::from_raw_handle(job), cleanup };
             let class = JobObjectExtendedLimitInformation;
             succeeded(SetInformationJobObject(job, class, (&raw const limits).cast(), size))?;
             Ok(tree)
         }
     }
 
-    /// Windows has no polite way to ask.
     pub fn terminate(&self) {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), KILLED) };
     }
 
-    pub async fn end(self) {}
-}
+    /// Waits until they are gone, since a folder cannot be removed while a process is in it.
+    pub async fn end(self) {
+        if self.cleanup == Cleanup::Watchdog {
+            self.terminate();
+            let gone = async {
+                while self.processes() > 0 {
+                    tokio::time::sleep(POLL).await;
+                }
+            };
+            let _ = tokio::time::timeout(crate::GRACE, gone).await;
+        }
+    }
 
-impl Drop for ProcessTree {
-    fn drop(&mut self) {
-        self.terminate();
+    fn processes(&self) -> u32 {
+        let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        let size = size_of_val(&counts) as u32;
+        let class = JobObjectBasicAccountingInformation;
+        let job = self.job.as_raw_handle();
+        // SAFETY: the handle is open, and `counts` is the struct that this class fills.
+        unsafe {
+            QueryInformationJobObject(job, class, (&raw mut counts).cast(), size, null_mut())
+        };
+        counts.ActiveProcesses
     }
 }
 
