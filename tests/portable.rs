@@ -2,7 +2,6 @@
 
 #![allow(clippy::unwrap_used)]
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -40,8 +39,8 @@ const NEEDS_PERSON: i32 = 4;
 struct Project {
     scratch: TempDir,
     root: PathBuf,
-    /// Holds git alone, as after the default install on Windows.
-    search: OsString,
+    /// Its folder is the whole PATH, and holds no shell, as after the default install on Windows.
+    git: PathBuf,
 }
 
 impl Project {
@@ -58,7 +57,7 @@ impl Project {
             link
         };
         let root = scratch.path().join("my café");
-        let project = Self { scratch, root, search: git.parent().unwrap().into() };
+        let project = Self { scratch, root, git };
         project
             .write("../.gitconfig", "[user]\nname=t\nemail=t@example.com\n[core]\nautocrlf=true\n");
         project.write(".gitattributes", "*.sh eol=lf\n");
@@ -71,8 +70,7 @@ impl Project {
             fs::set_permissions(project.root.join("review.sh"), executable).unwrap();
         }
         for line in ["init -b main", "add -A", "commit -m Start"] {
-            let output = project.command(&git, line).output().unwrap();
-            assert!(output.status.success(), "{output:?}");
+            project.git(line);
         }
         project
     }
@@ -97,9 +95,14 @@ impl Project {
             .env_clear()
             .envs(needed.into_iter().flatten())
             .envs(["HOME", "USERPROFILE"].map(|name| (name, self.scratch.path())))
-            .env("PATH", &self.search)
+            .env("PATH", self.git.parent().unwrap())
             .env("GIT_CONFIG_NOSYSTEM", "1");
         command
+    }
+
+    fn git(&self, line: &str) {
+        let output = self.command(&self.git, line).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
 
     #[track_caller]
@@ -144,6 +147,27 @@ fn a_stores_url_may_have_three_slashes() {
     let output =
         project.command(DONEGATE.as_ref(), "task add Tax").env("DONEGATE_STORE", url).output();
     assert!(store.is_file(), "{output:?}");
+}
+
+#[test]
+fn a_file_whose_letter_case_changed_is_not_taken_for_an_ignored_one() {
+    let project = Project::new();
+    project.write("cart.py", "import money\n");
+    project.write("money.py", "rate = 1\n");
+    project.git("add -A");
+    project.git("commit -m Money");
+    let donegate = |line: &str| project.command(DONEGATE.as_ref(), line).output().unwrap();
+    let id = String::from_utf8(donegate("task add Tax").stdout).unwrap();
+    assert!(donegate(&format!("task start {}", id.trim())).status.success());
+    fs::remove_file(project.root.join("money.py")).unwrap();
+    project.write("Money.py", "rate = 2\n");
+    project.write("cart.py", "import Money\n");
+    // A disk that tells the two names apart is made to look like one that does not.
+    if fs::hard_link(project.root.join("Money.py"), project.root.join("money.py")).is_ok() {
+        fs::create_dir(project.root.join(".GIT")).unwrap();
+        project.git("config core.ignoreCase true");
+    }
+    assert!(!project.review(PASSED).contains("ignored-source"));
 }
 
 #[test]

@@ -74,7 +74,7 @@ impl Git {
     pub fn new(root: &Path, line: &str) -> Self {
         let git = Self::as_user(root, line).settings(SETTINGS);
         // Left on in a repository copied from macOS, it would hide a new `A.txt` beside `a.txt`.
-        let tells_case = !root.join(".GIT").exists();
+        let tells_case = !crate::files::ignores_case(root);
         git.settings(tells_case.then_some("core.ignoreCase=false").as_slice())
             .env("GIT_WORK_TREE", root)
             .env("GIT_NO_REPLACE_OBJECTS", "1")

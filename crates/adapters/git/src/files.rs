@@ -13,6 +13,11 @@ pub fn is_absent(cause: &io::Error) -> bool {
     matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
+/// Whether the disk of the worktree at `root` takes `A` for `a`.
+pub fn ignores_case(root: &Path) -> bool {
+    root.join(".GIT").exists()
+}
+
 pub fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| {
         Error::unavailable(format!("cannot read {}: {cause}", path.display()))

@@ -5,7 +5,9 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
+use std::sync::OnceLock;
 
+use donegate_domain::file_name::folded;
 use donegate_domain::ignored::{FOREIGN_FOLDER_MARKS, is_foreign_folder, is_source};
 use donegate_domain::secrets::holds_credentials;
 use donegate_ports::Search;
@@ -30,6 +32,8 @@ fn limits(search: Search) -> (usize, usize) {
 pub struct Disk<'a> {
     root: &'a Path,
     record: Option<Record>,
+    /// The record's paths, where the disk takes other spellings for them.
+    folded_paths: OnceLock<HashSet<String>>,
 }
 
 #[derive(Default)]
@@ -41,7 +45,7 @@ struct Contents {
 
 impl<'a> Disk<'a> {
     pub fn new(root: &'a Path, scratch: &Scratch) -> Self {
-        Self { root, record: last_record(scratch) }
+        Self { root, record: last_record(scratch), folded_paths: OnceLock::new() }
     }
 
     /// The tree of the last snapshot.
@@ -145,9 +149,21 @@ impl<'a> Disk<'a> {
         let path = paths::from_text(path);
         let is_left_out = |record: &Record| {
             record.layout.entries.binary_search_by(|entry| entry.path.cmp(&path)).is_err()
+                && !self.holds_by_another_spelling(record, &path)
         };
         let is_repository = |folder| self.root.join(paths::to_system(folder)).join(".git").exists();
         self.record.as_ref().is_some_and(is_left_out) && !paths::ancestors(&path).any(is_repository)
+    }
+
+    /// On macOS and Windows git keeps `src/a.py` for a file that is now `Src/a.py`, and macOS may list an accent decomposed.
+    fn holds_by_another_spelling(&self, record: &Record, path: &[u8]) -> bool {
+        let fold = |path: &[u8]| folded(&paths::to_text(path));
+        let all = self.folded_paths.get_or_init(|| {
+            let entries =
+                if files::ignores_case(self.root) { &record.layout.entries[..] } else { &[] };
+            entries.iter().map(|entry| fold(&entry.path)).collect()
+        });
+        all.contains(&fold(path))
     }
 
     /// Whether the file lies among dependencies, caches or build output of which the last snapshot holds nothing.
