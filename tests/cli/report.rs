@@ -169,6 +169,20 @@ fn a_finding_that_a_new_conversation_fixed_was_caught() {
 }
 
 #[test]
+fn a_short_list_of_catches_has_the_total_of_a_long_one() {
+    let project = Project::with_policy(&format!("{CHECK}{EVIDENCE}"));
+    for title in ["First", "Second", "Third"] {
+        project.start(title);
+        project.review("broken", 1);
+        project.review(title, 0);
+        project.donegate(&["task", "done"]).exits(0);
+    }
+    let caught = &project.json(&["report", "--limit", "1"], 0)["caught"];
+    assert_eq!((names(caught, "title"), &caught["total"]), (vec!["Third".into()], &json!(3)));
+    assert_eq!(caught["items"][0]["simulated"], true);
+}
+
+#[test]
 fn simulated_approvals_are_labelled_in_every_format() {
     let project = Project::with_policy(&format!("{CHECK}{EVIDENCE}"));
     project.review("tidy", 0);

@@ -194,7 +194,7 @@ fn a_simulated_approval_is_labelled_and_an_edit_takes_it_off_the_page() {
     project.write("work.txt", "edited\n");
     assert!(!server.get("/gates/passed").body.contains("Tidy"));
     server.get("/gates/open").says("Tidy");
-    server.get(&format!("/tasks/{id}")).says("gate open");
+    assert!(!server.get(&format!("/tasks/{id}")).says("gate open").body.contains("project@"));
 }
 
 #[test]

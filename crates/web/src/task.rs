@@ -12,7 +12,7 @@ use donegate_domain::review::{
 };
 use donegate_domain::stats::Fate;
 use donegate_domain::task::{Event, EventKind, Hold, Status};
-use donegate_domain::{Timestamp, text};
+use donegate_domain::{Timestamp, project, text};
 use donegate_render::report::{self, Reader};
 use donegate_render::suggestion::{self, SuggestedCommand};
 use donegate_render::{narration, numbers};
@@ -79,6 +79,10 @@ impl TaskPage {
     /// What a person is to give, where the task's gate does not say so itself.
     fn request(&self) -> Option<&Waiting> {
         self.detail.waiting.as_ref().filter(|one| matches!(one.needs, Need::Answer | Need::Review))
+    }
+
+    fn project(&self) -> &str {
+        project::name(&self.detail.task.project)
     }
 
     fn could_not_judge(&self) -> bool {

@@ -47,7 +47,12 @@ impl Statement {
             self.push(" AND gate = ").bind(gate.as_str());
         }
         if query.min_failures > 0 {
-            self.push(" AND failures > 0 AND failures >= ").bind(i64::from(query.min_failures));
+            // The gate's index is in order of time, so the latest few are found without sorting all that failed.
+            self.push(match query.gate {
+                Some(_) => " AND failures + 0 >= ",
+                None => " AND failures > 0 AND failures >= ",
+            });
+            self.bind(i64::from(query.min_failures));
         }
         if let Some(since) = query.updated_since {
             // The sum keeps the planner on the narrower index of the other parts.

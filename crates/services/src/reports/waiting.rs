@@ -154,7 +154,8 @@ impl Survey<'_> {
         let store = &self.reports.store;
         let underway = Query { statuses: vec![Status::InProgress], ..self.query() };
         let mut tasks = store.query(&underway).await?;
-        tasks.retain(Summary::may_have_request);
+        // Another tool's rows may be many, and no agent of ours has worked on them.
+        tasks.retain(|task| task.worktree.is_some() && task.may_have_request());
         tasks.extend(store.query(&Query { held: true, ..self.query() }).await?);
         tasks.extend(
             self.reports.tasks.summaries(owed.tasks().into_iter().cloned().collect()).await?,
