@@ -39,12 +39,17 @@ pub enum StoreFault {
 }
 
 impl StoreFault {
-    /// Keeps the failure behind this one, as `Error::because` does. Those that stores act on stay bare.
+    /// Keeps the failure behind this one, as `Error::because` does.
     #[must_use]
     pub fn because(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self::Caused(Box::new(self), Box::new(source))
+    }
+
+    /// The fault without the failure behind it. Match on this to act on a fault.
+    pub fn kind(&self) -> &Self {
         match self {
-            Self::Locked | Self::ReadOnly(_) | Self::Silent(_) => self,
-            _ => Self::Caused(Box::new(self), Box::new(source)),
+            Self::Caused(fault, _) => fault.kind(),
+            bare => bare,
         }
     }
 

@@ -35,7 +35,10 @@ macro_rules! on_either {
                 let began = Instant::now();
                 loop {
                     match $call.await.map_err(classify) {
-                        Err(StoreFault::Locked) if began.elapsed() < LOCK_TIMEOUT => {
+                        Err(fault)
+                            if matches!(fault.kind(), StoreFault::Locked)
+                                && began.elapsed() < LOCK_TIMEOUT =>
+                        {
                             tokio::time::sleep(Duration::from_millis(1)).await;
                         }
                         outcome => break outcome,

@@ -73,7 +73,7 @@ impl SqlStore {
             Outcome::Ok(value)
         };
         outcome.await.map_err(|fault| {
-            let was_slow = matches!(fault, StoreFault::Locked | StoreFault::Silent(_));
+            let was_slow = matches!(fault.kind(), StoreFault::Locked | StoreFault::Silent(_));
             let error = fault.explain(&self.target);
             *timed_out = was_slow.then(|| (Instant::now(), error.clone()));
             error

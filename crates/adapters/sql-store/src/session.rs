@@ -58,7 +58,8 @@ impl Session {
             Self::new(target.connect(access).await?)
         };
         let mut opened = session.open_transaction(target, access).await;
-        if let (Err(StoreFault::ReadOnly(_)), Access::Read) = (&opened, access)
+        if let (Err(StoreFault::ReadOnly(_)), Access::Read) =
+            (opened.as_ref().map_err(StoreFault::kind), access)
             && let Some(connection) = target.connect_without_locks().await?
         {
             session = Self { is_reusable: false, ..Self::new(connection) };
