@@ -58,7 +58,7 @@ impl Unreviewed {
     pub async fn collect(&self, except: Option<&str>) -> Result<()> {
         if let Some(start) = self.start_of_lost_turn().await? {
             let mut lost = Conversation::new(LOST, start);
-            lost.phase = Phase::Working;
+            lost.phase = Phase::NotDone;
             self.conversations.save(&lost)?;
             self.conversations.note_begun(&lost)?;
         }
