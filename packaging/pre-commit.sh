@@ -34,9 +34,21 @@ measure_from_default_branch_if_mixed() {
   fi
 }
 
+# The worktree has the installed dependencies and warm builds that a temporary one lacks.
+review_in_place_if_checked_out() {
+  [ "$(git rev-parse "$to")" = "$(git rev-parse HEAD)" ] && [ -z "$(git status --porcelain -unormal)" ] || return 0
+  code=0
+  said=$("$donegate" review --base "$from" "$@" 2>&1) || code=$?
+  # A task that is under way here has its own start, so `--base` is bad usage.
+  [ "$code" != 2 ] || return 0
+  printf '%s\n' "$said"
+  exit "$code"
+}
+
 if [ -n "$to" ]; then
   # Only a push names a remote. A range given by hand is taken as it is.
   [ -z "${PRE_COMMIT_REMOTE_NAME:-}" ] || measure_from_default_branch_if_mixed
+  [ "$hook" != review ] || review_in_place_if_checked_out "$@"
   exec "$donegate" "$hook" --base "$from" --head "$to" "$@"
 elif [ -n "${PRE_COMMIT_LOCAL_BRANCH:-}" ]; then
   # The remote has none of this history, so donegate finds the base.

@@ -77,5 +77,16 @@ fn push_hook(project: &Sandbox) {
     git(project, "push origin main").exits(1).says("donegate.toml");
     git(project, "push --no-verify origin main").exits(0);
     git(project, "rebase main work").exits(0);
-    git(project, "push --force origin work").exits(0).says("APPROVE");
+    git(project, "push --force origin work").exits(0).says("APPROVE").says("Work on work");
+
+    // Neither an uncommitted repair nor a started task changes what is judged.
+    project.write("work.txt", "broken again\n");
+    project.commit("Work");
+    project.write("work.txt", "mended again\n");
+    git(project, "add work.txt").exits(0);
+    git(project, "push origin work").exits(1).says("GAPS");
+    project.commit("Work");
+    let task = project.donegate(&["task", "add", "More"]).exits(0).stdout;
+    project.donegate(&["task", "start", task.trim()]).exits(0);
+    git(project, "push origin work").exits(0).says("APPROVE");
 }
