@@ -32,6 +32,7 @@ command = ["./review.sh"]
 protected = ["ci/"]
 "#;
 const REVIEWER: &str = "#!/bin/sh\necho asked >> ../asked\necho 'Verdict: APPROVE'\n";
+const AGENT: &str = "#!/bin/sh\necho $DONEGATE_TASK > $DONEGATE_TASK.txt\n";
 const PASSED: i32 = 0;
 const NOT_PASSED: i32 = 1;
 const NEEDS_PERSON: i32 = 4;
@@ -63,11 +64,13 @@ impl Project {
         project.write(".gitattributes", "*.sh eol=lf\n");
         project.write("donegate.toml", &POLICY.replace('\n', "\r\n"));
         project.write("src/work.txt", "good\r\n");
-        project.write("review.sh", REVIEWER);
-        #[cfg(unix)]
-        {
-            let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-            fs::set_permissions(project.root.join("review.sh"), executable).unwrap();
+        for (name, script) in [("review.sh", REVIEWER), ("work.sh", AGENT)] {
+            project.write(name, script);
+            #[cfg(unix)]
+            {
+                let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+                fs::set_permissions(project.root.join(name), executable).unwrap();
+            }
         }
         for line in ["init -b main", "add -A", "commit -m Start"] {
             project.git(line);
@@ -168,6 +171,21 @@ fn a_file_whose_letter_case_changed_is_not_taken_for_an_ignored_one() {
         project.git("config core.ignoreCase true");
     }
     assert!(!project.review(PASSED).contains("ignored-source"));
+}
+
+#[test]
+fn parallel_jobs_land_their_work_and_leave_no_worktree() {
+    let project = Project::new();
+    for line in ["task add One", "task add Two", "run --jobs 2 -- ./work.sh"] {
+        let output = project.command(DONEGATE.as_ref(), line).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    let count = |folder: &Path, part: &str| {
+        let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+        names.filter(|name| name.to_string_lossy().contains(part)).count()
+    };
+    assert_eq!(count(&project.root, ".txt"), 2);
+    assert_eq!(count(project.scratch.path(), ".donegate-"), 0);
 }
 
 #[test]

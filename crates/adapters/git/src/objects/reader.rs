@@ -7,9 +7,10 @@ use donegate_process::Dialogue;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Mutex;
 
-use crate::GitWorkspace;
 use crate::cli::{DEADLINE, unexpected};
 use crate::object::Oid;
+use crate::repository::Repository;
+use crate::{GitWorkspace, jobs};
 
 /// With `--buffer`, git answers nothing until it is told to flush, so no request waits behind an unread answer.
 const CAT_FILE: &str = "cat-file --buffer --batch-command";
@@ -37,6 +38,13 @@ pub struct Found {
 }
 
 impl GitWorkspace {
+    /// A job's reader runs in the worktree that made the job, since Windows removes no folder that a process is in.
+    fn start_reader(&self) -> Result<Dialogue> {
+        let home = jobs::home_of(&self.repository).and_then(|root| Repository::at(&root));
+        let home = home.filter(|home| home.is_sibling_of(&self.repository));
+        self.scratch.git(home.as_ref().unwrap_or(&self.repository), CAT_FILE)?.converse()
+    }
+
     /// One answer for each name, which is an id with or without a suffix such as `^{tree}`.
     pub(crate) async fn objects(
         &self,
@@ -54,7 +62,7 @@ impl GitWorkspace {
             // It is taken out, so that a caller who gives up halfway leaves no unread answer behind.
             let (mut dialogue, is_new) = match idle.take() {
                 Some(dialogue) => (dialogue, false),
-                None => (self.git(CAT_FILE)?.converse()?, true),
+                None => (self.start_reader()?, true),
             };
             let answers = exchange(&mut dialogue, &request, ask, names.len());
             match tokio::time::timeout(DEADLINE, answers).await.ok().flatten() {
