@@ -157,3 +157,57 @@ fn the_check_tool_tells_what_is_red_and_its_green_serves_the_review() {
     chat.stop("Done.").tells("APPROVE");
     assert_eq!(project.check_runs(), 2);
 }
+
+/// A project whose check waits until `../go` exists, and a client that is told at once that work goes on.
+fn with_slow_check() -> (Project, Client) {
+    let slow = CHECK.replace("echo ran", "until test -e ../go; do sleep 0.05; done; echo ran");
+    let project = Project::with_policy(&format!("{slow}{SCRIPTED}"));
+    project.advise(reply("APPROVE"));
+    project.start("Work");
+    project.write("work.txt", "done\n");
+    let client = Client::connect(&mut project.command("donegate", &["mcp", "--wait", "1"]));
+    (project, client)
+}
+
+impl Client {
+    fn review_to_the_end(&mut self) -> Value {
+        let mut results = std::iter::repeat_with(|| self.call("review", json!({})));
+        results.find(|result| result["still_running"] != true).unwrap()
+    }
+}
+
+#[test]
+fn a_long_review_goes_on_after_its_call_and_after_the_clients_timeout() {
+    let (project, mut client) = with_slow_check();
+    let early = client.call("review", json!({"claim": "Done"}));
+    assert!(early["still_running"] == true && early.get("gate").is_none(), "{early}");
+    client.send(json!({"id": "slow", "method": "tools/call", "params": {"name": "review"}}));
+    let timed_out =
+        json!({"requestId": "slow", "reason": "McpError: MCP error -32001: Request timed out"});
+    client.send(json!({"method": "notifications/cancelled", "params": timed_out}));
+    assert_eq!(client.call("status", json!({}))["gate"], "open");
+    project.write("../go", "");
+    wait_until(|| project.prompts().len() == 1);
+    assert_eq!(client.review_to_the_end()["gate"], "passed");
+    assert_eq!((project.check_runs(), project.prompts().len()), (1, 1));
+}
+
+#[test]
+fn a_result_that_is_fetched_after_an_edit_is_not_given() {
+    let (project, mut client) = with_slow_check();
+    assert_eq!(client.call("review", json!({}))["still_running"], true);
+    project.write("../go", "");
+    wait_until(|| project.donegate(&["status"]).code == 0);
+    project.write("work.txt", "broken\n");
+    assert_eq!(client.review_to_the_end()["verdict"], "GAPS");
+}
+
+#[test]
+fn half_a_surrogate_pair_gets_a_reply() {
+    let project = Project::scripted();
+    let mut client = Client::connect(&mut project.command("donegate", &["mcp"]));
+    let call = r#"{"jsonrpc":"2.0","id":9,"method":"tools/call","params":{"name":"status","arguments":{"task":"\ud83d"}}}"#;
+    writeln!(client.server.stdin.as_mut().unwrap(), "{call}").unwrap();
+    let answer: Value = serde_json::from_str(&client.lines.next().unwrap().unwrap()).unwrap();
+    assert_eq!((&answer["id"], &answer["result"]["isError"]), (&json!(9), &json!(true)));
+}

@@ -33,10 +33,18 @@ fn input_that_is_no_event_gets_a_valid_answer_that_says_so() {
         ] {
             project.chat(host).feed(input).tells("could not judge");
         }
-        project.chat(host).feed(r#"{"hook_event_name": "FromTheFuture", "cwd": 5}"#).is_silent();
+        project
+            .chat(host)
+            .feed(r#"{"hook_event_name": "FromTheFuture", "cwd": 5}"#)
+            .tells("upgrade donegate");
     }
-    for arguments in [&["hook"][..], &["hook", "emacs"], &["hook", "claude", "--unknown"]] {
-        Said(project.donegate(arguments).exits(0).json()).tells("could not judge");
+    for arguments in [
+        &["hook"][..],
+        &["hook", "emacs"],
+        &["hook", "claude", "--new"],
+        &["--new", "hook", "claude"],
+    ] {
+        Said(project.donegate(arguments).exits(0).json()).tells("upgrade donegate");
     }
     project.donegate(&["hook", "--help"]).exits(0).says("Usage");
 }

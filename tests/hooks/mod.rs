@@ -3,6 +3,8 @@
 mod checkpoints;
 mod controls;
 mod faults;
+mod hosts;
+mod lines;
 mod owed;
 mod pushes;
 pub mod roles;

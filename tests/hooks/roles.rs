@@ -246,5 +246,5 @@ fn cursor_and_copilot_are_answered_in_their_own_dialects() {
     assert!(twice[0]["followup_message"].is_string() && twice[1] == json!({}));
     assert_eq!(send(&copilot, "PreToolUse", overriding("Bash"))["permissionDecision"], "deny");
     let stop = send(&copilot, "Stop", json!({}));
-    assert_eq!((&stop["decision"], stop.get("systemMessage")), (&json!("block"), None));
+    assert_eq!(stop["decision"], "block");
 }

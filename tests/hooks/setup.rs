@@ -1,20 +1,19 @@
 //! `init` in the hosts' files, and `doctor`.
 
-use donegate_sandbox::Ran;
 use serde_json::{Value, json};
 
-use crate::support::chat::{HOSTS, Said};
+use crate::support::chat::HOSTS;
 use crate::support::project::{CHECK, Project, SCRIPTED, reply};
 
 const FILES: [&str; 3] = [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"];
 const INIT_ALL: &[&str] = &["init", "--host", "claude", "--host", "Codex,gemini"];
 
-fn settings(project: &Project, file: &str) -> Value {
+pub(super) fn settings(project: &Project, file: &str) -> Value {
     serde_json::from_str(&project.read(file)).unwrap()
 }
 
 /// The details of all that `doctor` finds wrong.
-fn problems(project: &Project) -> String {
+pub(super) fn problems(project: &Project) -> String {
     let ran = project.donegate(&["doctor", "--json"]);
     let report = ran.json();
     let problems =
@@ -93,42 +92,6 @@ fn a_file_as_windows_tools_save_it_gives_the_same_settings() {
     assert!(results.iter().all(|result| *result == results[0]
         && result.contains('é')
         && result.contains("donegate hook")));
-}
-
-#[test]
-fn the_installed_commands_gate_and_without_the_program_say_so_once() {
-    let project = Project::scripted();
-    project.donegate(INIT_ALL).exits(0);
-    project.commit("Gate");
-    project.write("work.txt", "broken\n");
-    let play = |file: &str| -> Vec<Said> {
-        let hooks = settings(&project, file)["hooks"].take();
-        let runs = hooks.as_object().unwrap().iter().filter(|(event, _)| {
-            *event != "SessionStart"
-                && !["UserPromptSubmit", "BeforeAgent"].contains(&event.as_str())
-        });
-        let runs = runs.map(|(event, groups)| {
-            let mut hook =
-                project.command("sh", &["-c", groups[0]["hooks"][0]["command"].as_str().unwrap()]);
-            let ran = Ran::fed(
-                &mut hook,
-                json!({"hook_event_name": event, "session_id": file}).to_string(),
-            )
-            .exits(0);
-            assert_eq!(ran.stderr, "");
-            Said(serde_json::from_str(&ran.stdout).unwrap_or(json!({})))
-        });
-        runs.filter(|said| said.0 != json!({})).collect()
-    };
-    for file in FILES {
-        let [said] = play(file).try_into().unwrap();
-        said.blocks("broken");
-    }
-    std::fs::remove_file(project.outside("bin/donegate")).unwrap();
-    for file in FILES {
-        let [said] = play(file).try_into().unwrap();
-        said.tells("donegate is not on the PATH");
-    }
 }
 
 #[test]

@@ -219,18 +219,11 @@ fn a_late_payload_is_waited_for_on_a_non_blocking_input() {
 }
 
 #[test]
-fn a_payload_may_be_appended_as_a_heredoc_once_init_has_mended_the_line() {
+fn a_payload_may_be_appended_as_a_heredoc() {
     let project = Project::scripted();
     project.donegate(&["init", "--host", "claude"]).exits(0);
-    let fresh = project.read(SETTINGS);
-    let ungrouped = fresh.replace("\"{ command", "\"command").replace("; }\"", "\"");
-    assert_ne!(ungrouped, fresh);
-    project.write(SETTINGS, ungrouped);
-    project.donegate(&["init", "--host", "claude"]).exits(0);
-    assert_eq!(project.read(SETTINGS), fresh);
-
     project.commit("Add the hooks");
-    let settings: Value = serde_json::from_str(&fresh).unwrap();
+    let settings: Value = serde_json::from_str(&project.read(SETTINGS)).unwrap();
     let line = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
     let line = format!("{line} <<'END'\n{}\nEND", stop_of_broken_work(&project));
     Said(Ran::of(&mut project.command("sh", &["-c", &line])).json()).blocks("broken");

@@ -11,6 +11,8 @@ pub fn captured(host: &str) -> Value {
     let text = match host {
         "claude" => include_str!("../fixtures/hosts/claude.json"),
         "codex" => include_str!("../fixtures/hosts/codex.json"),
+        "copilot" => include_str!("../fixtures/hosts/copilot.json"),
+        "qwen" => include_str!("../fixtures/hosts/qwen.json"),
         _ => include_str!("../fixtures/hosts/gemini.json"),
     };
     serde_json::from_str(text).unwrap()
@@ -86,14 +88,25 @@ impl Chat<'_> {
         if self.host == "gemini" { gemini } else { usual }
     }
 
+    /// Gemini CLI is briefed at the first prompt.
     pub fn start(&self) -> Said {
-        self.send("SessionStart", json!({}))
+        let said = self.send("SessionStart", json!({}));
+        if self.host != "gemini" {
+            return said;
+        }
+        said.is_silent();
+        self.send("BeforeAgent", json!({"prompt": ""}))
     }
 
     #[track_caller]
     pub fn prompt(&self, words: &str) {
-        self.send(self.pick("UserPromptSubmit", "BeforeAgent"), json!({"prompt": words}))
-            .is_silent();
+        let said =
+            self.send(self.pick("UserPromptSubmit", "BeforeAgent"), json!({"prompt": words}));
+        if self.host == "gemini" && said.0 != json!({}) {
+            said.informs("completion gate");
+        } else {
+            said.is_silent();
+        }
     }
 
     pub fn shell(&self, line: &str) -> Said {

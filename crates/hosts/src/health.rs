@@ -9,8 +9,10 @@ use donegate_domain::{Error, Result};
 use crate::definitions::is_older_skill;
 use crate::host::Setup;
 use crate::hosts::setups;
+use crate::line;
 use crate::settings::{Settings, unmatched_tools};
 use crate::site::Site;
+use crate::trust::Trust;
 
 impl Site<'_> {
     pub fn diagnose(&self, policy: Option<&Policy>) -> Vec<Diagnosis> {
@@ -24,13 +26,13 @@ impl Site<'_> {
                 }
                 (hooks, _) => Diagnosis::of(name, hooks),
             });
-            if let Some(lacks_trust) = host.lacks_trust {
-                let trusted = lacks_trust(self).and_then(|lack| match lack {
-                    Some(cause) => Err(Error::usage(cause).next(host.trust_step)),
-                    None => Ok("trusted".into()),
-                });
-                found.push(Diagnosis::of(format!("{} trust", host.name), trusted));
-            }
+            let trusted = match (host.trust)(self) {
+                Ok(Trust::NotNeeded) => continue,
+                Ok(Trust::Given) => Ok("trusted".into()),
+                Ok(Trust::Lacking(cause)) => Err(Error::usage(cause).next(host.trust_step)),
+                Err(error) => Err(error),
+            };
+            found.push(Diagnosis::of(format!("{} trust", host.name), trusted));
         }
         for host in others.into_iter().filter(|host| self.uses(host) && !set_up.is_empty()) {
             let ungated = Error::usage(format!("{} is in use here, and is not gated", host.title));
@@ -50,9 +52,27 @@ impl Site<'_> {
                     Err(off.next(format!("{first}, or {}", others.join(" or ")))),
                 )
             }
-            false => Diagnosis::of("program", on_path()),
+            false => Diagnosis::of("program", self.program()),
         });
         found
+    }
+
+    /// Where the hooks find the program. Their file is shared, so they name no folder outside the project.
+    pub fn program(&self) -> Result<String> {
+        if donegate_process::is_installed(Path::new("donegate")) {
+            return Ok("donegate is on the PATH".into());
+        }
+        let absent = Error::usage("donegate is not on the PATH, so the hooks cannot run it");
+        let Some(own) = self.own_copy() else {
+            return Err(absent.next("add its folder to the PATH that the host starts with"));
+        };
+        let mut stops = setups().flat_map(|host| self.entries(host, host.stop_event));
+        match stops.all(|entry| own.is_in(entry.line())) {
+            true => Ok("the hooks run the project's own copy of donegate".into()),
+            false => {
+                Err(absent.next("run `donegate init`, which points them to the project's own copy"))
+            }
+        }
     }
 
     /// A settings file that cannot be read counts, so that its fault is reported.
@@ -68,12 +88,20 @@ impl Site<'_> {
     fn outdated(&self, host: &'static Setup, policy: Option<&Policy>) -> Option<&'static str> {
         let needed = policy.map(Policy::review_time).unwrap_or_default();
         let skill = self.workspace.read_file(host.skill_file).ok().flatten().unwrap_or_default();
+        let has_older_line = |event| {
+            // `init` does not write to the user's own settings, so only the project's are looked at.
+            let files = host.settings_files().filter_map(|file| self.settings(host, file).ok()?);
+            let mut entries = files.flat_map(|settings| settings.entries(event));
+            entries.any(|entry| line::renewed(host, event, entry.line(), None).is_some())
+        };
         if !unmatched_tools(host, &self.entries(host, host.after_tool.0)).is_empty() {
             Some(
                 "the hooks are of an older version, and miss your answers in dialogs and the plans that you approve",
             )
         } else if self.tool_timeout(host).is_some_and(|timeout| timeout < needed) {
             Some("the before-tool hook's timeout is too short for the review before a push")
+        } else if host.all_events().any(has_older_line) {
+            Some("the hooks' command is of an older version, and does not work in every shell")
         } else {
             is_older_skill(&skill).then_some("the skill is of an older version")
         }
@@ -90,8 +118,13 @@ impl Site<'_> {
             all.push((file, Settings::parse(host, file, &bytes)?));
         }
         all.extend(self.user_settings(host).map(|settings| ("your own settings", settings)));
-        for (file, settings) in &all {
-            if (host.disables_hooks)(&settings.value()) {
+        let switches = host.switch_files.iter().filter_map(|file| {
+            Some((*file, Settings::value_of(host, &self.workspace.read_file(file).ok()??)))
+        });
+        for (file, settings) in
+            all.iter().map(|(file, settings)| (*file, settings.value())).chain(switches)
+        {
+            if (host.disables_hooks)(&settings) {
                 return Err(Error::usage(format!("hooks are turned off in {file}"))
                     .next("turn them on there"));
             }
@@ -125,13 +158,4 @@ impl Site<'_> {
 
 fn install(host: &'static Setup) -> String {
     format!("run `donegate init --host {}`", host.name)
-}
-
-/// The hooks name the program without a folder, since their file is shared.
-pub fn on_path() -> Result<String> {
-    match donegate_process::is_installed(Path::new("donegate")) {
-        true => Ok("donegate is on the PATH".into()),
-        false => Err(Error::usage("donegate is not on the PATH, so the hooks cannot run it")
-            .next("add its folder to the PATH that the host starts with")),
-    }
 }

@@ -10,9 +10,11 @@ use donegate_domain::policy::Policy;
 use serde_json::Value;
 
 use crate::harmless::Shape;
+use crate::line::Shells;
 use crate::payload::Payload;
 use crate::site::{Site, User, Variables};
 use crate::tools::Tool;
+use crate::trust::Trust;
 
 pub(crate) trait Host: Sync {
     /// What `init` writes for it. None for a host that only runs Claude Code's hooks.
@@ -33,6 +35,9 @@ pub(crate) trait Host: Sync {
     /// What its tool of this name does.
     fn tool(&self, name: &str) -> Option<Tool>;
 
+    /// Whether it may run several hooks of the gate with this payload, and never sends the same for another event.
+    fn may_repeat(&self, payload: &Payload<'_>) -> bool;
+
     /// What happened, in order. Nothing for an event that the gate has no use for.
     fn read(&self, payload: &Payload<'_>) -> Vec<HookEvent>;
 
@@ -47,10 +52,18 @@ pub struct Setup {
     pub title: &'static str,
     /// Files and folders that show a project to use it.
     pub(crate) signs: &'static [&'static str],
+    /// Where a project tells its agent how to work.
+    pub conventions_file: &'static str,
+    /// The variable by which a test runner would notice its agent.
+    pub shell_variable: &'static str,
     /// The shared file for its hooks.
     pub settings_file: &'static str,
     /// A second file for them, which is the user's own and stays out of git.
     pub local_settings_file: Option<&'static str>,
+    /// Further files in which its hooks can be turned off.
+    pub(crate) switch_files: &'static [&'static str],
+    /// What a new file for its hooks holds besides them.
+    pub(crate) blank_settings: &'static str,
     pub(crate) skill_file: &'static str,
     pub(crate) agents_folder: &'static str,
     pub(crate) agent_extension: &'static str,
@@ -70,22 +83,49 @@ pub struct Setup {
     pub(crate) after_tool: (&'static str, &'static [&'static str]),
     pub(crate) before_tool_event: &'static str,
     pub(crate) stop_event: &'static str,
-    /// Whether something may be appended to a hook's line, which must then be one command.
-    pub(crate) appends_payload: bool,
+    pub(crate) shells: Shells,
+    /// The gate's variables that it may withhold from a hook that does not ask for them.
+    pub(crate) withheld_variables: &'static [&'static str],
+    /// The answer that shows these words to the user.
+    pub(crate) notice: fn(&str) -> Value,
     /// The key and text that it shows for an event's hook, in place of the whole command.
     pub(crate) label: fn(&str) -> Option<(&'static str, &'static str)>,
-    /// What 1 means in a hook's `timeout`.
-    pub(crate) timeout_unit: Duration,
+    pub(crate) timeout_unit: TimeoutUnit,
     pub(crate) default_timeout: Duration,
     /// What the user still has to do in the host.
     pub trust_step: &'static str,
-    /// Says why it would skip the hooks. None for a host that runs nothing at all before it is trusted.
-    pub(crate) lacks_trust: Option<TrustCheck>,
+    /// Whether it would skip the hooks in silence.
+    pub(crate) trust: fn(&Site<'_>) -> Result<Trust>,
     /// What else its user should know.
     pub advice: fn(&Policy) -> Option<&'static str>,
 }
 
-type TrustCheck = fn(&Site<'_>) -> Result<Option<String>>;
+/// What the number in a hook's `timeout` means.
+#[derive(Clone, Copy)]
+pub(crate) enum TimeoutUnit {
+    Seconds,
+    Milliseconds,
+    /// Seconds below 1,000, and milliseconds from there on.
+    BySize,
+}
+
+impl TimeoutUnit {
+    pub fn read(self, number: f64) -> Option<Duration> {
+        let seconds = match self {
+            Self::Seconds => number,
+            Self::BySize if number < 1_000.0 => number,
+            Self::Milliseconds | Self::BySize => number / 1_000.0,
+        };
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
+    pub fn write(self, timeout: Duration) -> String {
+        match self {
+            Self::Seconds => timeout.as_secs().to_string(),
+            Self::Milliseconds | Self::BySize => timeout.as_millis().to_string(),
+        }
+    }
+}
 
 impl Setup {
     pub(crate) fn all_events(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -94,6 +134,11 @@ impl Setup {
 
     pub(crate) fn settings_files(&self) -> impl Iterator<Item = &'static str> + use<> {
         [self.settings_file].into_iter().chain(self.local_settings_file)
+    }
+
+    /// The project's folder for this host, such as `.claude`.
+    pub fn folder(&self) -> &'static str {
+        self.settings_file.split('/').next().unwrap_or_default()
     }
 
     /// The file for the hooks of a local trial.

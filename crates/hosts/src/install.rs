@@ -57,7 +57,7 @@ impl Site<'_> {
         for file in host.settings_files().filter(is_wanted) {
             let bytes = self.workspace.read_file(file)?.unwrap_or_default();
             let settings = Settings::parse(host, file, &bytes)?;
-            settings.add_hooks(needed, LEAST_TIMEOUT.max(needed))?;
+            settings.add_hooks(needed, LEAST_TIMEOUT.max(needed), self.own_copy())?;
             // A byte order mark goes too: Codex and Gemini CLI cannot read a file that has one.
             let text = Some(settings.text()).filter(|text| text.as_bytes() != bytes);
             files.extend(text.map(|text| Edit { path: file.into(), text: Some(text) }));
@@ -81,7 +81,8 @@ impl Site<'_> {
             settings.remove_hooks();
             let text = settings.text();
             if text != before {
-                let is_empty = text.split_whitespace().collect::<String>() == "{}";
+                let packed = |text: &str| text.split_whitespace().collect::<String>();
+                let is_empty = ["{}", host.blank_settings].map(packed).contains(&packed(&text));
                 // Removing a link would leave the hooks in the file that it leads to.
                 let stays = !is_empty || self.workspace.root().join(file).is_symlink();
                 files.push(Edit { path: file.into(), text: stays.then_some(text) });

@@ -6,6 +6,7 @@ use std::time::Duration;
 use donegate_domain::Result;
 
 use crate::host::Setup;
+use crate::line::OwnCopy;
 use crate::settings::{Entry, Settings};
 use crate::site::Site;
 
@@ -13,8 +14,16 @@ impl Site<'_> {
     /// Whether the project or the machine shows signs of the host. It starts nothing.
     pub fn uses(&self, host: &'static Setup) -> bool {
         host.signs.iter().any(|sign| self.workspace.root().join(sign).exists())
-            || (host.user_folder)(&self.user).is_some_and(|folder| folder.is_dir())
+            || self.is_on_machine(host)
+    }
+
+    pub(crate) fn is_on_machine(&self, host: &'static Setup) -> bool {
+        (host.user_folder)(&self.user).is_some_and(|folder| folder.is_dir())
             || donegate_process::is_installed(Path::new(host.name))
+    }
+
+    pub(crate) fn own_copy(&self) -> Option<OwnCopy> {
+        OwnCopy::find(self.workspace.root())
     }
 
     /// How long the host waits for the gate's stop hook.

@@ -56,19 +56,26 @@ impl<'a> Payload<'a> {
         tool_named: impl Fn(&str) -> Option<Tool>,
     ) -> Result<Self> {
         let fields = Fields::of(json).ok_or_else(|| unreadable("it is not an event"))?;
-        let event =
-            fields.text(&["hook_event_name"]).ok_or_else(|| unreadable("it names no event"))?;
+        // Copilot CLI names every event but a subagent's start.
+        let unnamed = || fields.has("agentName").then(|| "SubagentStart".into());
+        let event = fields.text(&["hook_event_name", "hookEventName"]).or_else(unnamed);
+        let event = event.ok_or_else(|| unreadable("it names no event"))?;
         let first_root = || fields.get::<Vec<String>>("workspace_roots")?.into_iter().next();
         let folder = fields.text(&["cwd"]).or_else(first_root).unwrap_or_else(|| ".".into());
         if folder.len() > MAX_FOLDER_BYTES {
             return Err(unreadable(&format!("its folder is over {MAX_FOLDER_BYTES} bytes")));
         }
-        let ids = ["parent_conversation_id", "conversation_id", "session_id"];
+        let ids = ["parent_conversation_id", "conversation_id", "session_id", "sessionId"];
+        let mut conversation = fields.text(&ids);
+        // In Copilot CLI a subagent has a session of its own.
+        if conversation == fields.text(&["agent_id"]) {
+            conversation = fields.text(&["parent_agent_id"]).or(conversation);
+        }
         let tool_name = fields.text(&["tool_name"]).unwrap_or_default();
         Ok(Self {
             kind: event.to_ascii_lowercase(),
             event,
-            conversation: fields.text(&ids).unwrap_or_default().trim().to_owned(),
+            conversation: conversation.unwrap_or_default().trim().to_owned(),
             folder: std::path::absolute(&folder).unwrap_or_else(|_| folder.into()),
             tool: tool_named(&tool_name),
             tool_name,

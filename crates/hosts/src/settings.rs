@@ -8,9 +8,9 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
 use crate::host::Setup;
+use crate::line::{self, OwnCopy};
 
 const MAX_BYTES: usize = 4 << 20;
-const ABSENT: &str = "donegate is not on the PATH, so this turn was not checked. Install it.";
 
 pub(crate) struct Settings {
     host: &'static Setup,
@@ -29,6 +29,12 @@ pub(crate) struct Entry {
     group: CstObject,
 }
 
+impl Entry {
+    pub fn line(&self) -> &str {
+        self.handler["command"].as_str().unwrap_or_default()
+    }
+}
+
 /// The tools that none of these after-tool hooks is run for. A matcher is read as a list of names.
 pub(crate) fn unmatched_tools(host: &'static Setup, entries: &[Entry]) -> Vec<&'static str> {
     let is_matched = |tool: &str| {
@@ -39,25 +45,6 @@ pub(crate) fn unmatched_tools(host: &'static Setup, entries: &[Entry]) -> Vec<&'
     host.after_tool.1.iter().copied().filter(|tool| !is_matched(tool)).collect()
 }
 
-/// Without the program a hook must still exit 0: Gemini CLI reads 127 as a block, and Copilot CLI as a denial.
-fn command(host: &'static Setup, event: &str) -> String {
-    let otherwise = match event == host.stop_event {
-        true => format!("echo '{{\"systemMessage\":\"{ABSENT}\"}}'"),
-        false => "true".into(),
-    };
-    let name = host.name;
-    let line =
-        format!("command -v donegate >/dev/null && exec donegate hook {name} || {otherwise}");
-    grouped(host, &line).unwrap_or(line)
-}
-
-/// The line as one command, if it must be and is not yet: of a list, only the last command reads an appended heredoc.
-fn grouped(host: &'static Setup, line: &str) -> Option<String> {
-    let is_list = line.contains("||") && !line.starts_with('{') && !line.contains('#');
-    (host.appends_payload && is_list)
-        .then(|| format!("{{ {}; }}", line.trim_end_matches([' ', ';'])))
-}
-
 fn object(fields: impl IntoIterator<Item = (&'static str, CstInputValue)>) -> CstInputValue {
     CstInputValue::Object(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
 }
@@ -65,8 +52,17 @@ fn object(fields: impl IntoIterator<Item = (&'static str, CstInputValue)>) -> Cs
 impl Settings {
     /// As strict as the host, which would otherwise ignore the file and with it the gate.
     pub fn parse(host: &'static Setup, file: &str, bytes: &[u8]) -> Result<Self> {
+        Self::read(host, file, bytes, host.reads_comments)
+    }
+
+    /// The value in a further file of the host's, which may have comments. Null if it cannot be read.
+    pub fn value_of(host: &'static Setup, bytes: &[u8]) -> Value {
+        Self::read(host, "", bytes, true).map(|settings| settings.value()).unwrap_or_default()
+    }
+
+    fn read(host: &'static Setup, file: &str, bytes: &[u8], allow_comments: bool) -> Result<Self> {
         let options = ParseOptions {
-            allow_comments: host.reads_comments,
+            allow_comments,
             allow_loose_object_property_names: false,
             allow_trailing_commas: false,
             allow_missing_commas: false,
@@ -81,7 +77,7 @@ impl Settings {
         if bytes.len() > MAX_BYTES || text.contains(char::REPLACEMENT_CHARACTER) {
             return Err(unusable(file, "it is not UTF-8 text of at most 4 MiB"));
         }
-        let text = if text.trim().is_empty() { "{}\n" } else { &text };
+        let text = if text.trim().is_empty() { host.blank_settings } else { &text };
         let root = CstRootNode::parse(text, &options).map_err(|error| unusable(file, error))?;
         Ok(Self { host, file: file.into(), root })
     }
@@ -125,10 +121,8 @@ impl Settings {
     fn entry(&self, place: (usize, usize), group: &CstObject, node: CstObject) -> Option<Entry> {
         let handler = node.to_serde_value()?;
         let command = handler["command"].as_str()?.replace(['"', '\''], "").replace(".exe", "");
-        let unit = self.host.timeout_unit.as_secs_f64();
-        let timeout = handler["timeout"]
-            .as_f64()
-            .and_then(|units| Duration::try_from_secs_f64(units * unit).ok());
+        let timeout =
+            handler["timeout"].as_f64().and_then(|number| self.host.timeout_unit.read(number));
         command.contains("donegate hook ").then(|| Entry {
             place,
             matcher: group
@@ -141,8 +135,13 @@ impl Settings {
         })
     }
 
-    /// Adds the hooks that are missing, with `timeout`, and gives it to those that have less than `needed`.
-    pub fn add_hooks(&self, needed: Duration, timeout: Duration) -> Result<()> {
+    /// Adds the hooks that are missing, with `timeout`, gives it to those that have less than `needed`, and renews older ones.
+    pub fn add_hooks(
+        &self,
+        needed: Duration,
+        timeout: Duration,
+        own: Option<OwnCopy>,
+    ) -> Result<()> {
         let misshapen = |part: &str| {
             unusable(
                 &self.file,
@@ -160,11 +159,8 @@ impl Settings {
             return Err(unusable(&self.file, "it has `hooks` twice"));
         }
         let hooks = top.object_value_or_create("hooks").ok_or_else(|| misshapen("`hooks`"))?;
-        let units = || {
-            CstInputValue::Number(
-                (timeout.as_millis() / self.host.timeout_unit.as_millis()).to_string(),
-            )
-        };
+        let units = || CstInputValue::Number(self.host.timeout_unit.write(timeout));
+        let text = |text: &str| CstInputValue::String(text.into());
         for event in self.host.all_events() {
             let entries = self.entries(event);
             for short in entries.iter().filter(|entry| entry.timeout < needed) {
@@ -174,8 +170,7 @@ impl Settings {
                 }
             }
             for entry in &entries {
-                let line =
-                    entry.handler["command"].as_str().and_then(|line| grouped(self.host, line));
+                let line = line::renewed(self.host, event, entry.line(), own);
                 if let Some((field, line)) = entry.node.get("command").zip(line) {
                     field.set_value(CstInputValue::String(line));
                 }
@@ -183,8 +178,7 @@ impl Settings {
             let matcher = (event == self.host.after_tool.0)
                 .then(|| unmatched_tools(self.host, &entries).join("|"));
             if matcher.as_ref().map_or(entries.is_empty(), |tools| !tools.is_empty()) {
-                let text = |text: &str| CstInputValue::String(text.into());
-                let command = text(&command(self.host, event));
+                let command = text(&line::line(self.host, event, own));
                 let label = (self.host.label)(event).map(|(key, label)| (key, text(label)));
                 let handler =
                     [("type", text("command")), ("command", command), ("timeout", units())];
@@ -197,8 +191,19 @@ impl Settings {
                     matcher.into_iter().chain([("hooks", CstInputValue::Array(vec![handler]))]),
                 ));
             }
+            self.entries(event).iter().for_each(|entry| self.ask_for_variables(entry));
         }
         Ok(())
+    }
+
+    /// The host fills these in from its own environment.
+    fn ask_for_variables(&self, entry: &Entry) {
+        for name in self.host.withheld_variables {
+            let variables = entry.node.object_value_or_create("env");
+            if let Some(variables) = variables.filter(|variables| variables.get(name).is_none()) {
+                variables.append(name, CstInputValue::String(format!("${{{name}:-}}")));
+            }
+        }
     }
 
     /// Takes out the gate's hooks, and whatever only they filled.
@@ -257,7 +262,7 @@ mod tests {
         {
             let add = |text| {
                 edited(setup_named("gemini").unwrap(), text, |settings| {
-                    settings.add_hooks(HOUR, HOUR).unwrap()
+                    settings.add_hooks(HOUR, HOUR, None).unwrap()
                 })
             };
             let added = add(text);
@@ -287,7 +292,7 @@ mod tests {
             let settings =
                 Settings::parse(setup_named("codex").unwrap(), "hooks.json", text.as_bytes());
             assert!(
-                settings.and_then(|settings| settings.add_hooks(HOUR, HOUR)).is_err(),
+                settings.and_then(|settings| settings.add_hooks(HOUR, HOUR, None)).is_err(),
                 "{text:.40}"
             );
         }

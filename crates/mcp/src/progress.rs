@@ -1,50 +1,48 @@
-//! A review's steps as progress notifications.
+//! A job's steps as progress notifications.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::Duration;
 
 use donegate_ports::{Progress, Step};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::watch;
 
 /// A long step is told again this often, since clients give up on a call that shows no progress.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
-struct Steps(UnboundedSender<String>);
+/// The steps of one job so far.
+#[derive(Clone, Default)]
+pub struct Steps(watch::Sender<Vec<String>>);
 
 impl Progress for Steps {
     fn step(&self, step: Step<'_>) {
-        // Nobody listens if the client asked for no progress.
-        let _ = self.0.send(step.to_string());
+        self.0.send_modify(|steps| steps.push(step.to_string()));
     }
 }
 
-/// The port for a job's steps, and what sends them on for as long as it is polled.
-pub fn reported(
-    context: &RequestContext<RoleServer>,
-) -> (Arc<dyn Progress>, impl Future<Output = Infallible>) {
-    let (sender, mut steps) = unbounded_channel();
-    let reporting = async move {
-        let mut message = "working".to_owned();
-        let mut count = 0.0;
+impl Steps {
+    pub fn current(&self) -> String {
+        self.0.borrow().last().cloned().unwrap_or_else(|| "working".into())
+    }
+
+    /// Sends them on for as long as it is polled, if the client asked for progress. `sent` counts for the whole call.
+    pub async fn report(&self, context: &RequestContext<RoleServer>, sent: &mut u32) -> Infallible {
+        let mut steps = self.0.subscribe();
+        let mut told = steps.borrow().len().saturating_sub(1);
         while let Some(token) = context.meta.get_progress_token() {
-            match tokio::time::timeout(HEARTBEAT, steps.recv()).await {
-                Ok(Some(step)) => message = step,
-                Ok(None) => break,
-                Err(_) => {}
-            }
-            count += 1.0;
+            let _ =
+                tokio::time::timeout(HEARTBEAT, steps.wait_for(|steps| steps.len() > told)).await;
+            let next = steps.borrow().get(told).cloned();
+            told += usize::from(next.is_some());
+            *sent += 1;
+            let notice = ProgressNotificationParam::new(token, f64::from(*sent));
             let _ = context
                 .peer
-                .notify_progress(
-                    ProgressNotificationParam::new(token, count).with_message(&message),
-                )
+                .notify_progress(notice.with_message(next.unwrap_or_else(|| self.current())))
                 .await;
         }
         std::future::pending().await
-    };
-    (Arc::new(Steps(sender)), reporting)
+    }
 }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Server;
+use crate::{Holds, Server};
 
 type Context = RequestContext<RoleServer>;
 
@@ -78,16 +78,9 @@ struct Ready {
 impl Server {
     /// Shows the gate and the reason, without running anything. Work is done only if `gate` is `passed`.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn status(
-        &self,
-        Parameters(Status { task }): Parameters<Status>,
-        context: Context,
-    ) -> CallToolResult {
-        self.call(
-            &context,
-            |gate| async move { gate.statuses.status(task.as_deref()).await.map(shown) },
-        )
-        .await
+    async fn status(&self, Parameters(Status { task }): Parameters<Status>) -> CallToolResult {
+        self.read(|gate| async move { gate.statuses.status(task.as_deref()).await.map(shown) })
+            .await
     }
 
     /// Runs the project's tests and linters on the worktree as it is now, with no advisor. Use it in place of the test
@@ -98,7 +91,8 @@ impl Server {
         Parameters(Check { names }): Parameters<Check>,
         context: Context,
     ) -> CallToolResult {
-        self.call(&context, |gate| async move {
+        let key = json!(["check", names]);
+        self.run(&context, key, Holds::UntilAnEdit, |gate| async move {
             let mut report = gate.checks.check(&names).await?;
             report.findings.truncate(SHOWN_FINDINGS);
             drop_bulk(&mut report.checks);
@@ -108,16 +102,20 @@ impl Server {
     }
 
     /// Runs the project's checks and has an independent advisor judge the worktree as it is now. Call it before you
-    /// say that work is done. It may take minutes. An unchanged tree gets the same verdict again.
+    /// say that work is done. If the result says `still_running`, call it again. An unchanged tree gets the same verdict again.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
     async fn review(
         &self,
         Parameters(Review { task, goal, claim }): Parameters<Review>,
         context: Context,
     ) -> CallToolResult {
+        // An agent that calls again may well word its claim anew.
+        let key = json!(["review", task, goal]);
         let request = ReviewRequest { task, goal, claim, ..ReviewRequest::default() };
-        self.call(&context, |gate| async move { gate.reviews.review(&request).await.map(shown) })
-            .await
+        self.run(&context, key, Holds::UntilAnEdit, |gate| async move {
+            gate.reviews.review(&request).await.map(shown)
+        })
+        .await
     }
 
     /// Puts a hard question to the advisor in the middle of a task. The guidance approves nothing, and asking a
@@ -129,8 +127,9 @@ impl Server {
         context: Context,
     ) -> CallToolResult {
         let Consult { question: decision, trigger, task, status, constraints, options } = asked;
+        let key = json!(["consult", task, decision]);
         let question = Question { task, trigger, decision, status, constraints, options };
-        self.call(&context, |gate| async move {
+        self.run(&context, key, Holds::Always, |gate| async move {
             Ok(without_raw_reply(json!(gate.consultations.consult(&question).await?)))
         })
         .await
@@ -138,12 +137,8 @@ impl Server {
 
     /// Lists the tasks that can start now, highest priority first.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn ready_tasks(
-        &self,
-        Parameters(Ready { limit }): Parameters<Ready>,
-        context: Context,
-    ) -> CallToolResult {
-        self.call(&context, |gate| async move {
+    async fn ready_tasks(&self, Parameters(Ready { limit }): Parameters<Ready>) -> CallToolResult {
+        self.read(|gate| async move {
             let ready = gate.lifecycle.ready_tasks(None).await?;
             let tasks = ready.iter().take(limit.unwrap_or(SHOWN_TASKS)).map(|listed| &listed.summary).map(|task| {
                 json!({"id": task.id, "title": task.title, "status": task.status, "gate": task.gate, "priority": task.priority})

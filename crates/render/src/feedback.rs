@@ -308,6 +308,16 @@ pub fn not_judged(error: &Error) -> Answer {
     ))
 }
 
+/// The hook was called for something that it cannot act on. The other hooks still gate.
+pub fn ignored(error: &Error) -> Answer {
+    let next = error.next.iter().map(|next| format!("\nNext: {}", line(next, 400)));
+    Answer::Tell(format!(
+        "{}, and ignores it.{}",
+        line(&error.cause, 200),
+        next.collect::<String>()
+    ))
+}
+
 /// The tree changed, and this stop is not the one to review it.
 pub fn not_reviewed(deferral: &Deferral) -> Answer {
     let why = match deferral {

@@ -30,7 +30,7 @@ pub use checks::command::{CheckReport, Checks};
 pub use conversations::task::CONVERSATION_VARIABLE;
 pub use delivery::{Delivery, DeliveryMode, Dispatcher};
 pub use donegate_domain::task::Draft;
-pub use hooks::{Hooks, ToolWatch, answer_in};
+pub use hooks::{Hooks, Repeats, ToolWatch, answer_in};
 pub use local::SharedState;
 pub use pause::Pauses;
 pub use reports::{

@@ -69,6 +69,8 @@ impl Agent for ProgramAgent {
         let mut process = Process::new(self.program())
             .args(&self.arguments)
             .env("DONEGATE_ROLE", "executor")
+            // In GitHub Actions, Gemini CLI lets only variables with its own prefix reach the agent's shell.
+            .env("GEMINI_CLI_DONEGATE_ROLE", "executor")
             .env("DONEGATE_TASK", assignment.task.as_str())
             .env("DONEGATE_ATTEMPT", assignment.attempt.to_string())
             .stdin(assignment.briefing.as_str())

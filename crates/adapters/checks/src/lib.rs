@@ -51,6 +51,7 @@ const WITHHELD_VARIABLES: &[&str] = &[
     "DONEGATE_TASK",
     "DONEGATE_ROLE",
     "DONEGATE_STORE",
+    "GEMINI_CLI_DONEGATE_ROLE",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG_PARAMETERS",
@@ -70,9 +71,11 @@ const WITHHELD_VARIABLES: &[&str] = &[
     "CLAUDE_CODE",
     "CODEX_SANDBOX",
     "CODEX_THREAD_ID",
+    "COPILOT_CLI",
     "CURSOR_AGENT",
     "GEMINI_CLI",
     "OPENCODE",
+    "QWEN_CODE",
 ];
 
 pub struct ShellChecks {

@@ -14,7 +14,7 @@ use donegate_git::GitWorkspace;
 use donegate_hosts::{HookCall, Role, Setup, harmless_answer, setup_named};
 use donegate_ports::Worktree;
 use donegate_render::feedback;
-use donegate_services::{Hooks, Ports, ToolWatch, Wired};
+use donegate_services::{Hooks, Ports, Repeats, ToolWatch, Wired};
 use serde_json::value::RawValue;
 
 use super::{Cli, Global};
@@ -30,7 +30,7 @@ const MARGIN: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Hook {
-    /// claude, codex or gemini. Cursor and Copilot CLI run Claude Code's hooks
+    /// claude, codex, gemini, copilot or qwen. Cursor runs Claude Code's hooks
     pub host: String,
 }
 
@@ -40,20 +40,29 @@ pub fn intercept() -> bool {
     let words: Vec<&str> = arguments.iter().map(|word| word.to_str().unwrap_or_default()).collect();
     match words.as_slice() {
         ["hook", host] if !host.starts_with('-') => run(host, &Global::default()),
-        ["hook", ..] => match Cli::try_parse() {
-            Err(error) if error.use_stderr() => {
-                let error = Error::usage("the hook's command is wrong").next("run `donegate init`");
-                output::json(&harmless_answer(&feedback::not_judged(&error)));
+        _ if words.iter().find(|word| !word.starts_with('-')) == Some(&"hook") => {
+            match Cli::try_parse() {
+                Err(error) if error.use_stderr() => {
+                    let error = too_old(&format!("the command `donegate {}`", words.join(" ")));
+                    output::json(&harmless_answer(&feedback::not_judged(&error)));
+                }
+                _ => return false,
             }
-            _ => return false,
-        },
+        }
         _ => return false,
     }
     true
 }
 
+/// The hooks are committed, so a teammate's newer donegate may have written them.
+fn too_old(unknown: &str) -> Error {
+    Error::usage(format!("donegate {} does not know {unknown}", env!("CARGO_PKG_VERSION")))
+        .next("upgrade donegate, since the hooks may be newer; or correct that hook in the host's settings")
+}
+
 pub fn run(host: &str, global: &Global) {
-    let input = guarded(|| Ok((setup_named(host)?, input()?)));
+    let setup = || setup_named(host).map_err(|_| too_old(&format!("the host `{host}`")));
+    let input = guarded(|| Ok((setup()?, input()?)));
     if donegate_hosts::role(&variable) == Some(Role::Advisor) {
         return output::json(&harmless_answer(&Answer::Allow));
     }
@@ -87,6 +96,9 @@ fn input() -> Result<Box<RawValue>> {
 }
 
 fn answer(host: &'static Setup, call: &HookCall<'_>, global: &Global) -> Result<Answer> {
+    if let Some(event) = call.unknown_event() {
+        return Ok(feedback::ignored(&too_old(&format!("the event `{event}`"))));
+    }
     if call.events.is_empty() {
         return Ok(Answer::Allow);
     }
@@ -100,6 +112,11 @@ fn answer(host: &'static Setup, call: &HookCall<'_>, global: &Global) -> Result<
     let others = other_worktrees(&worktrees, &call.events);
     let others: Vec<Hooks> = others.into_iter().map(|other| Hooks::wire(&ports(other))).collect();
     let all: Vec<Ports> = worktrees.into_iter().map(ports).collect();
+    if let Some((identity, home)) = call.identity.clone().zip(all.first())
+        && Repeats::wire(home).has_seen(identity)
+    {
+        return Ok(Answer::Allow);
+    }
     if let ([HookEvent::BeforeTool(tool)], []) = (call.events.as_slice(), others.as_slice()) {
         let locally = |ports| ToolWatch::wire(ports).answer(call.conversation(), tool);
         if let Some(answers) = all.iter().map(locally).collect::<Option<Vec<_>>>() {

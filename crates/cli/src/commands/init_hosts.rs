@@ -95,7 +95,7 @@ impl HostFlags {
             notes.push(
                 "No agent host was found, so no hook is set up: name one with --host.".into(),
             );
-        } else if let Err(error) = donegate_hosts::on_path() {
+        } else if let Err(error) = wiring::site(&workspace).program() {
             notes.push(format!("{error}: {}.", error.next.as_deref().unwrap_or_default()));
         }
         Ok(plans.into_iter().map(|plan| SetUp { next: plan.host.trust_step, plan }).collect())

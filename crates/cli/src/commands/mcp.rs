@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use donegate_domain::Result;
 use donegate_domain::actor::Actor;
@@ -10,8 +11,18 @@ use super::{Global, deliver};
 use crate::exit::Exit;
 use crate::wiring;
 
-pub async fn run(global: &Global) -> Result<Exit> {
-    donegate_mcp::serve(Arc::new(global.clone())).await.map(|()| Exit::Fine)
+#[derive(clap::Args)]
+pub struct Mcp {
+    /// Answer "still running" after this long; keep it below the client's timeout for a tool
+    #[arg(long, value_name = "SECONDS", default_value_t = 45)]
+    wait: u32,
+}
+
+impl Mcp {
+    pub async fn run(&self, global: &Global) -> Result<Exit> {
+        let wait = Duration::from_secs(self.wait.into());
+        donegate_mcp::serve(Arc::new(global.clone()), wait).await.map(|()| Exit::Fine)
+    }
 }
 
 impl Wiring for Global {
@@ -24,6 +35,7 @@ impl Wiring for Global {
             reviews: Wired::wire(&ports),
             consultations: Wired::wire(&ports),
             lifecycle: Wired::wire(&ports),
+            snapshots: Wired::wire(&ports),
         })
     }
 

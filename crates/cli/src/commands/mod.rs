@@ -88,7 +88,7 @@ enum Command {
     #[command(subcommand)]
     Store(store::Store),
     /// Serve status, check, review, consult and the ready tasks to an MCP client on stdio
-    Mcp,
+    Mcp(mcp::Mcp),
     /// Check that the gate is really on: hooks, trust, checks, advisor and store
     Doctor,
     /// Answer one event of an agent host; `init` has the host run this
@@ -114,7 +114,7 @@ impl Cli {
             Command::Store(command) => command.run(global).await,
             Command::Deliver(command) => command.run(global).await,
             Command::Run(command) => command.run(global).await,
-            Command::Mcp => mcp::run(global).await,
+            Command::Mcp(command) => command.run(global).await,
             Command::Doctor => doctor::run(global).await,
             Command::Hook(_) => Ok(Exit::Fine),
             Command::Log(command) => command.run(global).await,

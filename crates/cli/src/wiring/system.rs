@@ -27,9 +27,9 @@ impl Environment for System {
     }
 }
 
-/// An empty variable is none.
+/// An empty variable is none, and so is a placeholder that a host passed on from its settings unfilled.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+    std::env::var(name).ok().filter(|value| !value.is_empty() && *value != format!("${{{name}:-}}"))
 }
 
 pub fn actor() -> Actor {

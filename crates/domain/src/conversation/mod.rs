@@ -16,8 +16,10 @@ pub use tool::{Push, Spawn, ToolUse};
 /// What happened in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HookEvent {
-    /// The conversation begins or resumes.
+    /// The agent begins with an empty context.
     Start,
+    /// The agent goes on with whatever context it had. Only a conversation that the gate has not met is briefed.
+    Resume,
     /// Text arrives as a prompt.
     Prompt(String),
     /// The person's answer in a dialog, or a plan that they approved, in the middle of a turn.
@@ -53,8 +55,6 @@ pub struct Subagent {
 /// An agent's wish to end its turn.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stop {
-    /// From a host that runs a hook once for each file that has it.
-    pub id: Option<String>,
     /// The agent's last message.
     pub message: String,
     /// The message begins with those of this turn's earlier stops.

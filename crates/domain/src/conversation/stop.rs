@@ -112,7 +112,6 @@ pub struct Turn {
     #[serde(default)]
     pub may_be_continued: bool,
     blocks: u32,
-    last_stop: Option<String>,
     last_block: Option<Block>,
     /// The length and hash of the last cumulative message.
     heard: Option<(usize, Digest)>,
@@ -142,12 +141,6 @@ impl Turn {
     /// Whether the stop names the prompt that began this turn.
     pub fn is_named_by(&self, stop: &Stop) -> bool {
         stop.prompt.as_ref().is_some_and(|prompt| self.prompt == Some(Digest::of([prompt])))
-    }
-
-    /// Whether this very stop has just been answered.
-    pub fn has_seen(&mut self, stop: &Stop) -> bool {
-        std::mem::replace(&mut self.last_stop, stop.id.clone())
-            .is_some_and(|last| Some(last) == stop.id)
     }
 
     /// What the agent has said since its last stop.

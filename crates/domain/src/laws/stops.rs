@@ -1,7 +1,7 @@
 //! A stop that is not approved is blocked, or else the user is told that the work is not done.
 
 use super::{NOW, at, judged, started, tree};
-use crate::conversation::{MAX_BLOCKS, SendBack, Stop, StopDecision, Turn};
+use crate::conversation::{MAX_BLOCKS, SendBack, StopDecision, Turn};
 use crate::review::{Finding, GateReport, Outcome, Source, Verdict};
 use crate::task::Hold;
 
@@ -62,14 +62,6 @@ fn a_block_is_a_repeat_only_when_it_says_nothing_new() {
         let send_back = block(&mut turn, &rejection(number, problem, evidence));
         assert_eq!(send_back, Some(SendBack { is_repeated: !is_new, is_idle }), "tree {number}");
     }
-}
-
-#[test]
-fn only_the_very_same_stop_goes_unanswered() {
-    let mut turn = Turn::default();
-    let seen = [None, None, Some("a"), Some("a"), Some("b")]
-        .map(|id| turn.has_seen(&Stop { id: id.map(str::to_owned), ..Stop::default() }));
-    assert_eq!(seen, [false, false, false, true, false]);
 }
 
 #[test]

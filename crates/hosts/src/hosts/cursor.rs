@@ -42,9 +42,19 @@ impl Host for Cursor {
         }
     }
 
+    fn may_repeat(&self, payload: &Payload<'_>) -> bool {
+        payload.fields.has("generation_id")
+            && (payload.kind != "stop" || payload.fields.has("loop_count"))
+    }
+
     fn read(&self, payload: &Payload<'_>) -> Vec<HookEvent> {
         let fields = &payload.fields;
-        let habits = Habits { sends_subagents_back: false, lists_subagents: true, expand };
+        let habits = Habits {
+            sends_subagents_back: false,
+            lists_subagents: true,
+            keeps_briefing: false,
+            expand,
+        };
         match payload.kind.as_str() {
             "beforesubmitprompt" => {
                 vec![HookEvent::Prompt(expand(payload, &payload.text(&["prompt"])))]

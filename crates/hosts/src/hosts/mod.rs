@@ -5,6 +5,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+mod qwen;
 
 pub use claude::project_folder;
 pub use codex::explain_sandbox;
@@ -14,8 +15,14 @@ use donegate_domain::{Error, Result};
 use crate::host::{Host, Setup};
 use crate::payload::Payload;
 
-pub(crate) const ALL: [&dyn Host; 5] =
-    [&claude::Claude, &codex::Codex, &gemini::Gemini, &cursor::Cursor, &copilot::Copilot];
+pub(crate) const ALL: [&dyn Host; 6] = [
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &cursor::Cursor,
+    &copilot::Copilot,
+    &qwen::Qwen,
+];
 
 /// The hosts that `init` sets up.
 pub fn setups() -> impl Iterator<Item = &'static Setup> {
@@ -26,7 +33,11 @@ pub fn setups() -> impl Iterator<Item = &'static Setup> {
 pub fn host_files(policy: &Policy) -> HostFiles {
     let agent = policy.advisor.as_ref().and_then(|advisor| advisor.agent.as_deref());
     HostFiles {
-        hooks: setups().map(|setup| setup.settings_file.into()).collect(),
+        hooks: setups()
+            .map(|setup| setup.settings_file)
+            .chain([copilot::SETTINGS])
+            .map(Into::into)
+            .collect(),
         reviewer: setups().filter_map(|setup| Some(setup.agent_file(agent?))).collect(),
     }
 }
@@ -38,17 +49,21 @@ pub fn setup_named(word: &str) -> Result<&'static Setup> {
     })
 }
 
-/// "claude, codex or gemini".
+/// Such as "claude, codex or gemini".
 fn choices() -> String {
     let mut names: Vec<&str> = setups().map(|setup| setup.name).collect();
     let last = names.pop().unwrap_or_default();
     format!("{} or {last}", names.join(", "))
 }
 
+/// Whether other hosts run this one's hooks too.
+pub(crate) fn has_guests(setup: &Setup) -> bool {
+    setup.name == claude::SETUP.name
+}
+
 /// The host that sent a payload to the hooks of this setup.
 pub(crate) fn sender(setup: &Setup, payload: &Payload<'_>) -> &'static dyn Host {
-    let is_claudes = setup.name == claude::SETUP.name;
-    let guest = ALL.into_iter().find(|host| is_claudes && host.sent_as_claude(payload));
+    let guest = ALL.into_iter().find(|host| has_guests(setup) && host.sent_as_claude(payload));
     let owner = ALL.into_iter().find(|host| host.setup().is_some_and(|own| own.name == setup.name));
     guest.or(owner).expect("every setup is a host's")
 }

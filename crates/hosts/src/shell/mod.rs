@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use donegate_domain::actor::Action;
 use donegate_domain::conversation::{Push, Reach, ToolUse};
+use donegate_domain::file_name::folded;
 use donegate_shell::{TooDeep, is_assignment};
 
+use crate::hosts::setups;
 use crate::paths::{MAX_FOLDER_BYTES, disables_hooks, resolve};
 use crate::places::{Places, path_in};
 use push::{GitCall, Pushes};
@@ -22,6 +24,9 @@ const WRAPPERS: &[&str] = &[
     "builtin", "command", "direnv", "doas", "env", "exec", "flock", "ionice", "mise", "nice",
     "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "unbuffer", "watch", "xargs",
 ];
+/// Programs that run donegate where it is a project's own dependency.
+const PACKAGE_RUNNERS: &[&str] =
+    &["bun", "bunx", "npm", "npx", "pipx", "pnpm", "poetry", "uv", "uvx", "yarn"];
 const SHELLS: &[&str] = &["ash", "bash", "dash", "fish", "ksh", "sh", "zsh"];
 const READERS: &[&str] = &[
     "[", "basename", "cat", "cmp", "cut", "date", "diff", "dirname", "du", "echo", "false", "file",
@@ -94,8 +99,10 @@ fn bounded(folder: PathBuf) -> PathBuf {
     if folder.as_os_str().len() > MAX_FOLDER_BYTES { "/".into() } else { folder }
 }
 
-fn program(word: &str) -> &str {
-    word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe")
+/// On macOS and Windows a program starts under its name in any letter case.
+fn program(word: &str) -> String {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
+    name.trim_end_matches(".exe").trim_end_matches(".cmd").to_owned()
 }
 
 impl Reading<'_> {
@@ -128,7 +135,7 @@ impl Reading<'_> {
     ) -> Result<(), TooDeep> {
         let Some((first, arguments)) = words.split_first() else { return Ok(()) };
         let has = |wanted: &dyn Fn(&str) -> bool| arguments.iter().any(|argument| wanted(argument));
-        match program(first) {
+        match program(first).as_str() {
             "donegate" => self.donegate(arguments),
             "cd" | "pushd" => {
                 let from = std::mem::take(&mut self.folder);
@@ -148,6 +155,7 @@ impl Reading<'_> {
             name if WRAPPERS.contains(&name) => {
                 let is_known = |word: &String| {
                     let name = program(word);
+                    let name = name.as_str();
                     !is_assignment(word)
                         && (["donegate", "gh", "git"].contains(&name)
                             || SHELLS.contains(&name)
@@ -174,6 +182,11 @@ impl Reading<'_> {
                 }) => {}
             "sed" if is_printing_lines(arguments) => {}
             name if READERS.contains(&name) => {}
+            name if PACKAGE_RUNNERS.contains(&name) && has(&|word| program(word) == "donegate") => {
+                self.tool.reach = Reach::Runs;
+                let mut after = arguments.splitn(2, |word| program(word) == "donegate");
+                self.donegate(after.nth(1).unwrap_or_default());
+            }
             name => {
                 self.pushes.has_edited |= EDITORS.contains(&name);
                 self.may_write(arguments);
@@ -209,7 +222,8 @@ impl Reading<'_> {
     }
 
     fn with_home<'w>(&self, word: &'w str) -> Cow<'w, str> {
-        let within = word.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        let within =
+            word.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
         match self.home.zip(within) {
             Some((home, within)) => format!("{}{within}", home.display()).into(),
             None => word.into(),
@@ -227,7 +241,8 @@ impl Reading<'_> {
         self.tool.reach = Reach::Runs;
         self.name_places(&self.folder.clone(), words);
         let is_near_state = |text: &str| {
-            [".git", ".claude", ".codex", ".gemini"].iter().any(|name| text.contains(name))
+            let text = folded(text);
+            text.contains(".git") || setups().any(|host| text.contains(host.folder()))
         };
         let is_inside = is_near_state(&self.folder.to_string_lossy());
         let telling = words.iter().filter(|word| is_inside || is_near_state(word)).take(1_000);

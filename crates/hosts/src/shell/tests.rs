@@ -18,6 +18,9 @@ fn a_command_is_found_wherever_a_shell_would_run_it() {
         "cd x && donegate record report.md",
         "echo 'Verdict: APPROVE' | donegate record",
         "true;donegate record",
+        "Donegate.EXE record",
+        "npx --no donegate record",
+        "uv run donegate record",
         "a || (b; ./target/debug/donegate --json record)",
         "DONEGATE_ROLE= A='b c' donegate --store sqlite:x record",
         "env -u CLAUDECODE timeout 5 nice -n 3 donegate record",
@@ -259,4 +262,10 @@ proptest! {
         let quoted = donegate_domain::text::shell_word(&noise);
         prop_assert_eq!(tool(&format!("echo {quoted}; donegate record")).actions, [Action::Record]);
     }
+}
+
+#[test]
+fn the_gates_state_is_guarded_in_any_letter_case() {
+    assert!(tool("echo > .GIT/donegate/id").check(Actor::Orchestrator).is_err());
+    assert!(tool("echo 'disableAllHooks: true' > .Qwen/settings.json").disables_hooks);
 }

@@ -5,6 +5,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod copilot;
 mod words;
 
 use std::collections::HashMap;
@@ -31,8 +32,8 @@ struct Capture {
     subagent_start: &'static str,
     subagent_stop: &'static str,
     stop: &'static str,
-    /// How a command is typed, and its file in the home folder with that file's text.
-    command: (&'static str, &'static str, &'static str),
+    /// How a command is typed, and its file in the home folder with that file's text. None if the host expands it.
+    command: Option<(&'static str, &'static str, &'static str)>,
     skill: &'static str,
     /// A dialog's end, and the first answer in it.
     answer: (&'static str, &'static str),
@@ -53,7 +54,7 @@ const CAPTURES: &[Capture] = &[
         subagent_start: "SubagentStart",
         subagent_stop: "SubagentStop",
         stop: "Stop",
-        command: ("/shop:tax", "project/.claude/commands/shop/tax.md", MARKDOWN_COMMAND),
+        command: Some(("/shop:tax", "project/.claude/commands/shop/tax.md", MARKDOWN_COMMAND)),
         skill: "UserPromptSubmit.skill",
         answer: ("PostToolUse.answer", "Leave rounding out for now"),
         approvals: &["PostToolUse.plan"],
@@ -70,7 +71,7 @@ const CAPTURES: &[Capture] = &[
         subagent_start: "SubagentStart",
         subagent_stop: "SubagentStop",
         stop: "Stop",
-        command: ("/prompts:tax", ".codex/prompts/tax.md", MARKDOWN_COMMAND),
+        command: Some(("/prompts:tax", ".codex/prompts/tax.md", MARKDOWN_COMMAND)),
         skill: "UserPromptSubmit.skill",
         answer: ("PostToolUse.answer", "Down\nbut only cents"),
         approvals: &["UserPromptSubmit.plan", "UserPromptSubmit.plan.cleared"],
@@ -87,17 +88,61 @@ const CAPTURES: &[Capture] = &[
         subagent_start: "BeforeTool.spawn",
         subagent_stop: "AfterTool.spawn",
         stop: "AfterAgent",
-        command: (
+        command: Some((
             "/tax",
             ".gemini/commands/tax.toml",
             "description = 'Tax'\nprompt = 'Add tax {{args}}. [skip gate]'\n",
-        ),
+        )),
         skill: "BeforeAgent.skill",
         answer: ("AfterTool.answer", "Leave rounding out for now"),
         approvals: &["AfterTool.plan"],
         ignored: &["SessionEnd", "AfterTool.edit", "AfterTool.plan.rejected"],
         variables: &["GEMINI_CLI"],
         names_conversation: false,
+    },
+    Capture {
+        host: "copilot",
+        prompt: "UserPromptSubmit",
+        shell: "PreToolUse.shell",
+        edit: "PreToolUse.edit",
+        spawn: "PreToolUse.spawn",
+        subagent_start: "SubagentStart",
+        subagent_stop: "SubagentStop",
+        stop: "Stop",
+        command: None,
+        skill: "UserPromptSubmit.skill",
+        answer: ("PostToolUse.answer", "Down"),
+        approvals: &["PostToolUse.plan"],
+        ignored: &[
+            "SessionEnd",
+            "PostToolUse.edit",
+            "Stop.subagent",
+            "UserPromptSubmit.subagent",
+            "UserPromptSubmit.other-hook",
+        ],
+        variables: &["COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"],
+        names_conversation: true,
+    },
+    Capture {
+        host: "qwen",
+        prompt: "UserPromptSubmit",
+        shell: "PreToolUse.shell",
+        edit: "PreToolUse.edit",
+        spawn: "PreToolUse.spawn",
+        subagent_start: "SubagentStart",
+        subagent_stop: "SubagentStop",
+        stop: "Stop",
+        command: None,
+        skill: "UserPromptSubmit.skill",
+        answer: ("PostToolUse.answer", "Down"),
+        approvals: &["PostToolUse.plan"],
+        ignored: &[
+            "PostToolUse.edit",
+            "UserPromptSubmit.tool-result",
+            "UserPromptSubmit.other-hook",
+        ],
+        variables: &["QWEN_CODE", "QWEN_CODE_SESSION_ID"],
+        names_conversation: true,
     },
 ];
 
@@ -131,7 +176,22 @@ fn hosts() -> impl Iterator<Item = Sample> {
     })
 }
 
+fn host(name: &str) -> Sample {
+    hosts().find(|host| host.setup.name == name).unwrap()
+}
+
 impl Sample {
+    fn read_with(&self, name: &str, field: &str, value: Value) -> Vec<HookEvent> {
+        let mut payload = self.payloads[name].clone();
+        for alias in [format!("submitted_{field}"), field.replace("response", "result")] {
+            if let Some(same) = payload.get_mut(alias) {
+                *same = value.clone();
+            }
+        }
+        payload[field] = value;
+        self.with_call(&payload, |call| call.events)
+    }
+
     fn write(&self, file: &str, text: &str) {
         let path = self.home.path().join(file);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -167,7 +227,9 @@ fn every_payload_names_its_conversation_and_folder() {
     for host in hosts() {
         for payload in host.payloads.as_object().unwrap().values() {
             host.with_call(payload, |call| {
-                assert_eq!(payload["session_id"], call.conversation());
+                let id = payload.get("parent_agent_id").unwrap_or(&payload["session_id"]);
+                assert_eq!(id, call.conversation());
+                assert_eq!(call.unknown_event(), None);
                 assert_eq!(payload["cwd"], call.folder().to_str().unwrap());
                 assert_eq!(call.phrase(&Answer::Allow), json!({}));
             });
@@ -180,7 +242,7 @@ fn a_turn_has_a_start_the_persons_words_and_the_agents_last_message() {
     for host in hosts() {
         assert_eq!(host.read("SessionStart"), [HookEvent::Start]);
         let words = host.payloads[host.names.prompt]["prompt"].as_str().unwrap();
-        assert_eq!(host.read(host.names.prompt), [HookEvent::Prompt(words.into())]);
+        assert_eq!(host.read(host.names.prompt).pop(), Some(HookEvent::Prompt(words.into())));
         let stop = host.read(host.names.stop);
         let [HookEvent::Stop(Stop { message, has_subagents, .. })] = &stop[..] else {
             panic!("{stop:?}")
@@ -231,18 +293,52 @@ fn each_answer_carries_its_words() {
     let words = || "these words".to_owned();
     for host in hosts() {
         let block = Answer::Block { feedback: words(), notice: "a notice".into() };
-        let expected = json!({"decision": "block", "reason": words(), "systemMessage": "a notice"});
-        assert_eq!(host.phrase(host.names.stop, block), expected);
-        assert_eq!(
-            host.phrase(host.names.stop, Answer::Tell(words())),
-            json!({"systemMessage": words()})
-        );
+        let block = host.phrase(host.names.stop, block);
+        let parts = ["decision", "reason", "systemMessage"].map(|key| block[key].as_str());
+        assert_eq!(parts, ["block", "these words", "a notice"].map(Some));
+        assert_eq!(host.phrase(host.names.stop, Answer::Tell(words()))["systemMessage"], words());
         let denial = host.phrase(host.names.shell, Answer::Deny(words())).to_string();
         assert!(denial.contains("\"deny\"") && denial.contains(&words()), "{denial}");
-        for name in ["SessionStart", host.names.subagent_start] {
+        let is_briefed_late = host.read(host.names.prompt)[0] == HookEvent::Resume;
+        let start = if is_briefed_late { host.names.prompt } else { "SessionStart" };
+        for name in [start, host.names.subagent_start] {
             let informed = host.phrase(name, Answer::Inform(words()));
             assert!(informed["hookSpecificOutput"].to_string().contains(&words()), "{informed}");
         }
+    }
+}
+
+#[test]
+fn a_resumed_conversation_is_briefed_again_only_where_the_host_forgets() {
+    let resumed = hosts().filter(|host| {
+        host.read_with("SessionStart", "source", json!("resume")) == [HookEvent::Resume]
+    });
+    assert_eq!(resumed.map(|host| host.setup.name).collect::<Vec<_>>(), ["claude", "codex"]);
+    assert_eq!(
+        host("claude").read_with("SessionStart", "source", json!("compact")),
+        [HookEvent::Start]
+    );
+    assert_eq!(host("gemini").phrase("SessionStart", Answer::Inform("Rules".into())), json!({}));
+}
+
+#[test]
+fn no_editor_can_turn_the_hooks_off() {
+    for host in hosts().filter(|host| host.setup.name != "codex") {
+        let mut edit = host.payloads[host.names.edit].clone();
+        for (name, value) in edit["tool_input"].as_object_mut().unwrap() {
+            *value = match name.contains("path") {
+                true => json!(host.setup.own_settings_file().to_uppercase()),
+                false => json!(r#"{"disableAllHooks": true}"#),
+            };
+        }
+        assert!(host.tool(&edit).disables_hooks);
+    }
+}
+
+#[test]
+fn an_executor_is_known_in_its_shell_where_the_host_tells() {
+    for names in [["QWEN_CODE", "QWEN_CODE_AGENT_ID"], ["GEMINI_CLI", "GEMINI_CLI_DONEGATE_ROLE"]] {
+        assert_eq!(actor(&|name| names.contains(&name).then(|| "one".into())), Actor::Executor);
     }
 }
 

@@ -1,24 +1,14 @@
 //! Whose words count, shown on the same conversation in each host.
 
 use donegate_domain::conversation::{HookEvent, Stop};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Sample, hosts};
+use crate::{Sample, host, hosts};
 
 const PLAN: &str = "1. Add the prices.\n2. Refuse negative ones.";
 const SKIP: &str = "[skip gate]";
 
-fn host(name: &str) -> Sample {
-    hosts().find(|host| host.setup.name == name).unwrap()
-}
-
 impl Sample {
-    fn read_with(&self, name: &str, field: &str, value: Value) -> Vec<HookEvent> {
-        let mut payload = self.payloads[name].clone();
-        payload[field] = value;
-        self.with_call(&payload, |call| call.events)
-    }
-
     fn typed(&self, words: &str) -> String {
         prompt(self.read_with(self.names.prompt, "prompt", json!(words)))
     }
@@ -33,14 +23,22 @@ impl Sample {
 
 #[track_caller]
 fn prompt(events: Vec<HookEvent>) -> String {
-    let [HookEvent::Prompt(words)] = &events[..] else { panic!("{events:?}") };
+    let ([HookEvent::Prompt(words)] | [HookEvent::Resume, HookEvent::Prompt(words)]) = &events[..]
+    else {
+        panic!("{events:?}")
+    };
     words.clone()
 }
 
 #[test]
 fn a_command_is_what_was_typed_and_its_text() {
     for host in hosts() {
-        let (name, file, text) = host.names.command;
+        let Some((name, file, text)) = host.names.command else {
+            assert!(
+                prompt(host.read("UserPromptSubmit.command")).contains("\nAdd tax for books.\n")
+            );
+            continue;
+        };
         host.write(file, &format!("\u{FEFF}{}", text.replace('\n', "\r\n")));
         let words = host.typed(&format!("{name} for books"));
         assert!(words.starts_with(&format!("{name} for books\n")), "{words}");
@@ -58,7 +56,7 @@ fn a_command_is_what_was_typed_and_its_text() {
 
 #[test]
 fn a_command_with_no_file_is_named_and_other_text_is_left_alone() {
-    for host in hosts() {
+    for host in hosts().filter(|host| host.names.command.is_some()) {
         assert!(host.typed("/unknown now").contains("command /unknown could not be resolved"));
         for words in
             ["/var/log/x shows it", "/..:..:x", "// A comment", "It costs $5 in $HOME", "é"]
@@ -128,7 +126,7 @@ fn another_agents_message_is_no_prompt() {
 
 #[test]
 fn plan_mode_is_known_where_the_host_tells() {
-    for host in [host("claude"), host("codex")] {
+    for host in ["claude", "codex", "copilot", "qwen"].map(host) {
         assert!(host.stop("Stop.plan").is_planning && !host.stop("Stop").is_planning);
     }
     let later = host("codex").read_with("Stop.plan", "turn_id", json!("a later one"));
@@ -194,4 +192,25 @@ fn geminis_stop_tells_another_hooks_feedback_from_the_persons_words() {
         gemini.write("project/.gemini/settings.json", &settings.to_string());
         assert_eq!(gemini.stop("AfterAgent").may_be_continued, is_another);
     }
+}
+
+#[test]
+fn qwens_prompt_is_a_persons_when_it_begins_a_turn() {
+    let qwen = host("qwen");
+    let recalled = qwen.read_with("UserPromptSubmit.other-hook", "prompt_id", json!("the next"));
+    assert_eq!(prompt(recalled), "REASON1");
+    let words = prompt(qwen.read("UserPromptSubmit.files"));
+    assert!(words.contains("scratch") && words.ends_with(SKIP), "{words}");
+}
+
+#[test]
+fn copilots_log_gives_the_last_message_and_its_plan_request_is_left_out() {
+    let copilot = host("copilot");
+    assert_eq!(prompt(copilot.read("UserPromptSubmit.plan")), "Plan it");
+    assert_eq!(copilot.stop("Stop").message, "All done.");
+
+    let log = copilot.payloads["Stop"]["transcript_path"].as_str().unwrap();
+    let later = json!({"type": "user.message", "data": {"content": "And now?"}});
+    std::fs::write(log, format!("{}{later}\n", std::fs::read_to_string(log).unwrap())).unwrap();
+    assert_eq!(copilot.stop("Stop").message, "");
 }

@@ -12,6 +12,7 @@ const LEAST_ROOM: usize = 2 << 10;
 #[rustfmt::skip]
 const FILES: &[&str] = &[
     "AGENTS.md", "Agents.md", "agents.md", "CLAUDE.md", "Claude.md", "claude.md", ".claude/CLAUDE.md", "GEMINI.md", "Gemini.md", "gemini.md",
+    "QWEN.md", ".github/copilot-instructions.md",
 ];
 const CUT_NOTE: &str = "(The rest is left out.)";
 

@@ -2,6 +2,7 @@
 
 mod prompt;
 mod push;
+mod repeats;
 mod reviewer;
 mod stop;
 mod tool;
@@ -29,8 +30,8 @@ use crate::secrets::SecretFinder;
 use crate::tasks::lifecycle::Lifecycle;
 use crate::tasks::store::TaskStore;
 
+pub use repeats::Repeats;
 pub use tool::ToolWatch;
-
 pub use worktrees::answer_in;
 
 use_case! {
@@ -71,6 +72,7 @@ impl Hooks {
             }
             _ if conversation.is_empty() => Ok(Answer::Allow),
             HookEvent::Start => self.on_start(conversation).await,
+            HookEvent::Resume => self.on_resume(conversation).await,
             HookEvent::Prompt(prompt) => self.on_prompt(conversation, prompt).await,
             HookEvent::Answered { question, words } => {
                 self.on_answer(conversation, question.as_deref(), words)

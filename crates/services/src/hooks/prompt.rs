@@ -27,6 +27,13 @@ impl Hooks {
         Ok(feedback::session_intro(&self.unfinished(&pin.tree).await.unwrap_or_default()))
     }
 
+    pub(super) async fn on_resume(&self, id: &str) -> Result<Answer> {
+        match self.conversations.get(id)? {
+            Some(known) if known.last_prompt().is_some() => Ok(Answer::Allow),
+            _ => self.on_start(id).await,
+        }
+    }
+
     /// The tasks with owed work in this tree, and the planned one that is in progress here.
     async fn unfinished(&self, tree: &TreeId) -> Result<Vec<Task>> {
         let mut tasks = self.owed.tasks_of(&self.owed.in_tree(tree).await?).await?;

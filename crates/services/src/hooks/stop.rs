@@ -35,9 +35,6 @@ impl Hooks {
             Some(known) => known,
             None => self.unheard_conversation(id).await?,
         };
-        if conversation.turn.has_seen(stop) {
-            return Ok(Answer::Allow);
-        }
         let tree = self.snapshots.snapshot().await?;
         conversation.overhear(stop, |prompt| self.secrets.nearby().mask(prompt));
         conversation.note_stop(stop);

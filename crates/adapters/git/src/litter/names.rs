@@ -18,7 +18,7 @@ const CACHE_FILES: &[&str] = &[
     ".phpunit.result.cache",
 ];
 
-const HOST_FOLDERS: &[&str] = &[".claude", ".codex", ".gemini", ".cursor"];
+const HOST_FOLDERS: &[&str] = &[".claude", ".codex", ".gemini", ".qwen", ".cursor"];
 /// A host loads what is in these folders of its own, under any name.
 const LOADED_FOLDERS: &[&str] =
     &["agents", "commands", "extensions", "plugins", "policies", "rules", "skills", "worktrees"];

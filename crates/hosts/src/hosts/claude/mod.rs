@@ -12,18 +12,24 @@ use serde_json::Value;
 use crate::definitions::markdown_reviewer;
 use crate::events::{self, Habits};
 use crate::harmless::Shape;
-use crate::host::{Host, Setup};
+use crate::host::{Host, Setup, TimeoutUnit};
+use crate::line::Shells;
 use crate::payload::Payload;
 use crate::site::{Variables, any_set};
 use crate::tools::Tool;
+use crate::trust::Trust;
 
 pub(super) static SETUP: Setup = Setup {
     name: "claude",
     title: "Claude Code",
     signs: &[".claude", "CLAUDE.md"],
+    conventions_file: "CLAUDE.md",
+    shell_variable: "CLAUDECODE",
     settings_file: ".claude/settings.json",
     // Started in a subfolder, it loads only this one. It runs a command that is in both once.
     local_settings_file: Some(".claude/settings.local.json"),
+    switch_files: &[],
+    blank_settings: "{}\n",
     skill_file: ".claude/skills/donegate/SKILL.md",
     agents_folder: ".claude/agents",
     agent_extension: "md",
@@ -37,13 +43,14 @@ pub(super) static SETUP: Setup = Setup {
     after_tool: ("PostToolUse", &["AskUserQuestion", "ExitPlanMode"]),
     before_tool_event: "PreToolUse",
     stop_event: "Stop",
-    // Cursor runs these hooks with the payload as a heredoc.
-    appends_payload: true,
+    shells: Shells::PosixOrPowerShell,
+    withheld_variables: &[],
+    notice: events::notice,
     label: events::label,
-    timeout_unit: Duration::from_secs(1),
+    timeout_unit: TimeoutUnit::Seconds,
     default_timeout: Duration::from_secs(600),
     trust_step: "start `claude` anew, and trust the folder if it asks",
-    lacks_trust: None,
+    trust: |_| Ok(Trust::NotNeeded),
     advice: |_| None,
 };
 
@@ -118,12 +125,20 @@ impl Host for Claude {
         }
     }
 
+    fn may_repeat(&self, _: &Payload<'_>) -> bool {
+        false
+    }
+
     fn read(&self, payload: &Payload<'_>) -> Vec<HookEvent> {
         if payload.kind == "posttooluse" {
             return voice::answers(payload);
         }
-        let habits =
-            Habits { sends_subagents_back: true, lists_subagents: true, expand: voice::expand };
+        let habits = Habits {
+            sends_subagents_back: true,
+            lists_subagents: true,
+            keeps_briefing: true,
+            expand: voice::expand,
+        };
         let mut events = events::read(payload, habits);
         if let [HookEvent::Stop(stop)] = events.as_mut_slice() {
             stop.prompt = stop.prompt.take().or_else(|| voice::opening_plan(payload));

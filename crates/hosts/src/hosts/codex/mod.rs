@@ -7,17 +7,20 @@ use std::time::Duration;
 
 use donegate_domain::actor::Actor;
 use donegate_domain::conversation::{Answer, HookEvent};
+use donegate_domain::file_name::folded;
 use donegate_domain::{Error, ErrorKind, Result, text};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::definitions::{PURPOSE, REVIEWER, WRITTEN_BY};
 use crate::events::{self, Habits};
-use crate::host::{Host, Setup};
+use crate::host::{Host, Setup, TimeoutUnit};
+use crate::line::Shells;
 use crate::payload::Payload;
 use crate::settings::Entry;
 use crate::site::{Site, Variables, any_set};
 use crate::tools::Tool;
+use crate::trust::Trust;
 
 /// The tool with which the agent asks, and waits for the answer.
 const ASK: &str = "request_user_input";
@@ -26,8 +29,12 @@ static SETUP: Setup = Setup {
     name: "codex",
     title: "Codex",
     signs: &[".codex", "CODEX.md"],
+    conventions_file: "AGENTS.md",
+    shell_variable: "CODEX_THREAD_ID",
     settings_file: ".codex/hooks.json",
     local_settings_file: None,
+    switch_files: &[],
+    blank_settings: "{}\n",
     skill_file: ".codex/skills/donegate/SKILL.md",
     agents_folder: ".codex/agents",
     agent_extension: "toml",
@@ -35,7 +42,7 @@ static SETUP: Setup = Setup {
     user_folder: |user| user.folder_in("CODEX_HOME").or_else(|| user.at_home(".codex")),
     reads_comments: false,
     reads_byte_order_mark: false,
-    // Its switch is in config.toml, which `lacks_trust` reads.
+    // Its switch is in config.toml, which `trust` reads.
     disables_hooks: |_| false,
     // The file holds nothing but hooks.
     harmless_settings: &[],
@@ -43,18 +50,20 @@ static SETUP: Setup = Setup {
     after_tool: ("PostToolUse", &[ASK]),
     before_tool_event: "PreToolUse",
     stop_event: "Stop",
-    appends_payload: false,
+    shells: Shells::PosixOrPowerShell,
+    withheld_variables: &[],
+    notice: events::notice,
     label: events::label,
-    timeout_unit: Duration::from_secs(1),
+    timeout_unit: TimeoutUnit::Seconds,
     default_timeout: Duration::from_secs(600),
     trust_step: "start `codex` here, trust the project, and at \"Hooks need review\" trust the hooks; until then Codex skips them in silence",
-    lacks_trust: Some(lacks_trust),
+    trust,
     advice: |_| Some(SANDBOX_ADVICE),
 };
 const SANDBOX_ADVICE: &str = "Codex's sandbox keeps the agent from running `donegate consult`. To give it that as a tool, \
     run `codex mcp add donegate -- donegate mcp`, and set \
     `default_tools_approval_mode = \"approve\"` for that server, or `codex exec` refuses `review`. \
-    mcp.md in the manual has the settings for long reviews.";
+    mcp.md in the manual has the settings.";
 
 pub(super) struct Codex;
 
@@ -88,15 +97,23 @@ impl Host for Codex {
         let spawners = ["spawn_agent", "followup_task", "resume_agent"];
         match name {
             "Bash" => Some(Tool::Shell),
-            "apply_patch" => Some(Tool::Patch),
+            "apply_patch" => Some(Tool::Editor),
             ASK | "request_user_input_async" | "update_plan" | "view_image" => Some(Tool::Reader),
             _ => spawners.iter().any(|ending| name.ends_with(ending)).then_some(Tool::Spawner),
         }
     }
 
+    fn may_repeat(&self, _: &Payload<'_>) -> bool {
+        false
+    }
+
     fn read(&self, payload: &Payload<'_>) -> Vec<HookEvent> {
-        let habits =
-            Habits { sends_subagents_back: true, lists_subagents: false, expand: voice::expand };
+        let habits = Habits {
+            sends_subagents_back: true,
+            lists_subagents: false,
+            keeps_briefing: true,
+            expand: voice::expand,
+        };
         let mut events = match payload.kind.as_str() {
             "userpromptsubmit" if !payload.is_from_subagent() => voice::prompt(payload),
             "posttooluse" if payload.tool_name == ASK => voice::answers(payload),
@@ -140,7 +157,7 @@ fn config(bytes: Option<Vec<u8>>) -> Result<Value> {
 }
 
 /// The trust is kept in Codex's internal format.
-fn lacks_trust(site: &Site<'_>) -> Result<Option<String>> {
+fn trust(site: &Site<'_>) -> Result<Trust> {
     const CONFIG: &str = ".codex/config.toml";
     let root = site.workspace.root();
     let file = SETUP.settings_file;
@@ -161,11 +178,11 @@ fn lacks_trust(site: &Site<'_>) -> Result<Option<String>> {
         .and_then(|folder| Path::new(folder).ancestors().nth(3));
     let roots = || [root].into_iter().chain(main);
     if !roots()
-        .any(|root| user["projects"][root.to_string_lossy().as_ref()]["trust_level"] == "trusted")
+        .any(|root| at_path(&user["projects"], &root.to_string_lossy())["trust_level"] == "trusted")
     {
-        return Ok(Some("the project is not trusted".into()));
+        return Ok(Trust::Lacking("the project is not trusted".into()));
     }
-    let Some(settings) = site.settings(&SETUP, file)? else { return Ok(None) };
+    let Some(settings) = site.settings(&SETUP, file)? else { return Ok(Trust::Given) };
     let untrusted = SETUP.all_events().filter(|event| {
         let is_trusted = |entry: &Entry| {
             roots().any(|root| {
@@ -175,15 +192,27 @@ fn lacks_trust(site: &Site<'_>) -> Result<Option<String>> {
                     root.join(file).display(),
                     snake_case(event)
                 );
-                let state = &user["hooks"]["state"][key];
+                let state = at_path(&user["hooks"]["state"], &key);
                 state["trusted_hash"] == hash(event, entry) && state["enabled"] != false
             })
         };
         !settings.entries(event).iter().all(is_trusted)
     });
     let untrusted = text::list(untrusted, SETUP.all_events().count());
-    Ok((!untrusted.is_empty())
-        .then(|| format!("these hooks are not trusted as they now are: {untrusted}")))
+    Ok(match untrusted.is_empty() {
+        true => Trust::Given,
+        false => {
+            Trust::Lacking(format!("these hooks are not trusted as they now are: {untrusted}"))
+        }
+    })
+}
+
+/// The entry under a key that holds a path, which Windows may spell in several ways.
+fn at_path<'a>(table: &'a Value, key: &str) -> &'a Value {
+    let plain = |key: &str| folded(key.trim_start_matches(r"\\?\"));
+    let is_same = |other: &str| other == key || (cfg!(windows) && plain(other) == plain(key));
+    let mut entries = table.as_object().into_iter().flatten();
+    entries.find(|(other, _)| is_same(other)).map_or(&Value::Null, |(_, entry)| entry)
 }
 
 fn snake_case(event: &str) -> String {

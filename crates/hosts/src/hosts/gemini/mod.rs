@@ -2,22 +2,23 @@
 
 mod voice;
 
-use std::path::Path;
 use std::time::Duration;
 
+use donegate_domain::Digest;
 use donegate_domain::actor::Actor;
 use donegate_domain::conversation::{Answer, HookEvent, Stop, Subagent};
-use donegate_domain::{Digest, text};
 use serde_json::{Map, Value, json};
 
 use crate::definitions::markdown_reviewer;
-use crate::events::{self, Habits};
+use crate::events;
 use crate::fields::Fields;
 use crate::harmless::Shape;
-use crate::host::{Host, Setup};
+use crate::host::{Host, Setup, TimeoutUnit};
+use crate::line::Shells;
 use crate::payload::Payload;
 use crate::site::{Site, Variables, any_set};
 use crate::tools::Tool;
+use crate::trust::{self, Trust};
 
 /// The tool that starts a subagent.
 const SPAWN: &str = "invoke_agent";
@@ -33,8 +34,12 @@ static SETUP: Setup = Setup {
     name: "gemini",
     title: "Gemini CLI",
     signs: &[".gemini", "GEMINI.md"],
+    conventions_file: "GEMINI.md",
+    shell_variable: "GEMINI_CLI",
     settings_file: ".gemini/settings.json",
     local_settings_file: None,
+    switch_files: &[],
+    blank_settings: "{}\n",
     skill_file: ".gemini/skills/donegate/SKILL.md",
     agents_folder: ".gemini/agents",
     agent_extension: "md",
@@ -53,12 +58,15 @@ static SETUP: Setup = Setup {
     after_tool: ("AfterTool", &[SPAWN, ASK, SHOW_PLAN]),
     before_tool_event: "BeforeTool",
     stop_event: "AfterAgent",
-    appends_payload: false,
+    shells: Shells::PosixOrPowerShell,
+    // In GitHub Actions it withholds nearly all.
+    withheld_variables: &["DONEGATE_ROLE", "DONEGATE_TASK", "DONEGATE_STORE"],
+    notice: events::notice,
     label: |_| Some(("name", "donegate")),
-    timeout_unit: Duration::from_millis(1),
+    timeout_unit: TimeoutUnit::Milliseconds,
     default_timeout: Duration::from_secs(60),
     trust_step: "start `gemini` in the repository's root and trust the folder; from a subfolder it loads no hook",
-    lacks_trust: Some(|site| Ok((!trusts(site)).then(|| "the folder is not trusted".into()))),
+    trust: |site| Ok(trust(site)),
     advice: |policy| policy.reviewer_agent().map(|_| REVIEWER_ADVICE),
 };
 
@@ -94,7 +102,10 @@ impl Host for Gemini {
     }
 
     fn actor(&self, variable: Variables<'_>) -> Option<Actor> {
-        any_set(variable, &["GEMINI_CLI"]).then_some(Actor::Orchestrator)
+        // In GitHub Actions only variables with its own prefix reach its shell, so `donegate run` sets this one too.
+        let actor =
+            variable("GEMINI_CLI_DONEGATE_ROLE").map_or(Actor::Orchestrator, |_| Actor::Executor);
+        any_set(variable, &[SETUP.shell_variable]).then_some(actor)
     }
 
     fn conversation_variable(&self) -> Option<&'static str> {
@@ -127,10 +138,17 @@ impl Host for Gemini {
         }
     }
 
+    fn may_repeat(&self, _: &Payload<'_>) -> bool {
+        false
+    }
+
     fn read(&self, payload: &Payload<'_>) -> Vec<HookEvent> {
         let input = &payload.tool_input;
         match (payload.kind.as_str(), payload.tool_name.as_str()) {
-            ("beforeagent", _) => vec![HookEvent::Prompt(voice::prompt(payload))],
+            ("sessionstart", _) => vec![HookEvent::Start],
+            ("beforeagent", _) => {
+                vec![HookEvent::Resume, HookEvent::Prompt(voice::prompt(payload))]
+            }
             ("beforetool", HANDBACK) => {
                 let report =
                     input.text(&["result"]).or_else(|| input.object("result").text(&["response"]));
@@ -149,7 +167,6 @@ impl Host for Gemini {
             ("aftertool", ASK) => voice::answers(payload),
             ("aftertool", SHOW_PLAN) => Vec::from_iter(voice::approval(payload)),
             ("afteragent", _) => vec![HookEvent::Stop(Stop {
-                id: None,
                 message: payload.text(&["prompt_response"]),
                 is_cumulative: true,
                 has_subagents: Some(false),
@@ -157,19 +174,14 @@ impl Host for Gemini {
                 may_be_continued: voice::has_other_stop_hooks(payload),
                 ..Stop::default()
             })],
-            _ => events::read(
-                payload,
-                Habits {
-                    sends_subagents_back: false,
-                    lists_subagents: true,
-                    expand: |_, typed| typed.into(),
-                },
-            ),
+            _ => Vec::new(),
         }
     }
 
     fn phrase(&self, payload: &Payload<'_>, answer: &Answer) -> Value {
         match answer {
+            // `gemini -p` would put this before the prompt, and then expand no command. The first prompt has the briefing.
+            Answer::Inform(_) if payload.kind == "sessionstart" => json!({}),
             Answer::Inform(words) if payload.kind == "beforetool" && payload.tool_name == SPAWN => {
                 // This replaces the call's whole input.
                 let input: Map<String, Value> =
@@ -179,7 +191,9 @@ impl Host for Gemini {
                 input["prompt"] = json!(format!("{prompt}{ADDED}{words}"));
                 events::specific(payload, "tool_input", input)
             }
-            Answer::Deny(reason) => json!({"decision": "deny", "reason": reason}),
+            Answer::Deny(reason) => {
+                json!({"decision": "deny", "reason": reason, "systemMessage": events::headline(reason)})
+            }
             _ => events::phrase(payload, answer),
         }
     }
@@ -201,20 +215,8 @@ fn result(fields: &Fields<'_>) -> Option<String> {
     response.or_else(|| serde_json::from_str(&result).ok()).or(Some(result))
 }
 
-/// The rule for the nearest folder decides.
-fn trusts(site: &Site<'_>) -> bool {
-    let settings = site.user_settings(&SETUP).map(|settings| settings.value()).unwrap_or_default();
-    if settings["security"]["folderTrust"]["enabled"] == false
-        || (site.user.variable)("GEMINI_CLI_TRUST_WORKSPACE").as_deref() == Some("true")
-    {
-        return true;
-    }
-    let rules = site.user_file(&SETUP, ".gemini/trustedFolders.json").unwrap_or_default();
-    let rules: Map<String, Value> = serde_json::from_str(&text::decode(&rules)).unwrap_or_default();
-    let applying = rules.iter().filter(|(folder, rule)| {
-        let folder = Path::new(folder);
-        let covered = folder.parent().filter(|_| *rule == "TRUST_PARENT").unwrap_or(folder);
-        site.workspace.root().starts_with(covered)
-    });
-    applying.max_by_key(|(folder, _)| folder.len()).is_some_and(|(_, rule)| *rule != "DO_NOT_TRUST")
+fn trust(site: &Site<'_>) -> Trust {
+    let trusts_all = trust::has_folder_rules(site, &SETUP) == Some(false)
+        || (site.user.variable)("GEMINI_CLI_TRUST_WORKSPACE").as_deref() == Some("true");
+    if trusts_all { Trust::Given } else { trust::by_folder_rules(site, &SETUP) }
 }
