@@ -165,6 +165,7 @@ fn a_question_halts_only_its_dependants_and_the_exit_is_the_worst() {
     let run = project.donegate(&[&["--json"], RUN].concat()).exits(4).says("6 attempts").json();
     assert_eq!(project.column("list", "status"), ["in_progress", "pending", "done", "in_progress"]);
     assert!(project.json(&["report"], 0)["needs_person"].to_string().contains("which currency?"));
+    project.donegate(&["status", run["halted_on"].as_str().unwrap()]).says("which currency?");
     project.assert_no_worktree_is_left();
 
     project

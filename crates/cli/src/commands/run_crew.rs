@@ -89,6 +89,14 @@ struct JobWatcher {
     log: Arc<AgentLog>,
 }
 
+impl JobWatcher {
+    fn log_name(&self) -> String {
+        let here = wiring::current_folder().unwrap_or_default();
+        let path = self.log.path.strip_prefix(here).unwrap_or(&self.log.path);
+        style::faint(&format!("({})", path.display()))
+    }
+}
+
 #[async_trait::async_trait]
 impl Watcher for JobWatcher {
     async fn hear(&self, stage: Stage<'_>) {
@@ -98,9 +106,9 @@ impl Watcher for JobWatcher {
                 let state = format!("attempt {attempt} of {MAX_ATTEMPTS}");
                 log.write_line(&format!("▶ {state}"));
                 line.set(&format!("the agent is at work, {state}"));
-                let here = wiring::current_folder().unwrap_or_default();
-                let path = log.path.strip_prefix(here).unwrap_or(&log.path);
-                line.tell(&style::faint(&format!("{state}, logged in {}", path.display())));
+                if !line.is_live() {
+                    line.tell(&format!("{state} {}", self.log_name()));
+                }
             }
             Stage::AgentFailed(ending) => {
                 line.tell(&style::caution(&format!(
@@ -117,7 +125,10 @@ impl Watcher for JobWatcher {
                 ));
             }
             Stage::Landing => line.set("landing"),
-            Stage::Halted(_) => line.tell(&style::bad("halted")),
+            Stage::Halted(error) => {
+                let cause = style::plain(&text::headline(&error.cause));
+                line.tell(&format!("{} {cause} {}", style::bad("halted"), self.log_name()));
+            }
             Stage::Finished(task) => {
                 let landed =
                     task.commit.as_ref().map(|commit| format!("landed as {}", commit.short()));

@@ -24,13 +24,13 @@ pub struct Line {
 impl Board {
     pub fn line(&self, task: &Summary) -> Line {
         let title = text::headline(&task.title);
-        let title = style::plain(&text::shorten(&title, TITLE_WIDTH * 4));
-        let task = format!("{} {title}", style::plain(task.id.short()));
+        let cut = title.char_indices().nth(TITLE_WIDTH).map(|(at, _)| format!("{}…", &title[..at]));
+        let task = style::plain(&format!("{} {}", task.id.short(), cut.unwrap_or(title)));
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
         let bar =
             ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
-        let width = TITLE_WIDTH + 9;
-        let bar = self.0.add(bar.with_prefix(format!("{task:width$.width$}")));
+        let width = "12345678 …".chars().count() + TITLE_WIDTH;
+        let bar = self.0.add(bar.with_prefix(format!("{task:width$}")));
         if !self.0.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
@@ -42,6 +42,11 @@ impl Line {
     /// Says what the worker is doing now.
     pub fn set(&self, state: &str) {
         self.bar.set_message(style::plain(state.lines().next().unwrap_or_default()));
+    }
+
+    /// Whether `set` shows anything.
+    pub fn is_live(&self) -> bool {
+        !self.board.0.is_hidden()
     }
 
     /// Prints a line that stays. `news` has been through `style`.

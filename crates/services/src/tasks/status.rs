@@ -42,7 +42,12 @@ impl Statuses {
         // `DONEGATE_TASK` may outlive its task, whose frozen approval says nothing of later edits.
         let named = self.tasks.named_task(id).await?;
         if let Some(task) = named.filter(|task| id.is_some() || task.status != Status::Done) {
-            return self.report_on(&task).await;
+            let mut report = self.report_on(&task).await?;
+            let request = task.open_request().filter(|_| report.hold.is_none());
+            report.notes.extend(
+                request.map(|asked| Note::Stated(format!("It waits for a person: {asked}"))),
+            );
+            return Ok(report);
         }
         // The store is asked first, so that it works while the worktree is read.
         let (latest, tree) = try_join(self.tasks.latest_task(), self.snapshots.snapshot()).await?;
