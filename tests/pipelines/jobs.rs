@@ -8,9 +8,9 @@ use serde_json::json;
 use super::run::wait_until;
 use crate::support::project::{CHECK, EVIDENCE, Project, SCRIPTED, reply};
 
-const RUN: &[&str] = &["run", "--jobs", "3", "--timeout", "1m", "--", "../agent"];
+pub const RUN: &[&str] = &["run", "--jobs", "3", "--timeout", "1m", "--", "../agent"];
 /// The agent goes on once two have been called, so that both start from the same commit.
-const MEET: &str = "until [ $(wc -l < ../calls) -ge 2 ]; do sleep 0.02; done";
+pub const MEET: &str = "until [ $(wc -l < ../calls) -ge 2 ]; do sleep 0.02; done";
 const NOT_BOTH: &str =
     "[[check]]\nname = \"tests\"\nrun = \"! { [ -e left ] && [ -e right ]; } || [ -e glue ]\"\n";
 
@@ -33,7 +33,7 @@ impl Project {
     }
 }
 
-fn with_plan(policy: &str, plan: &str, agent: &str) -> Project {
+pub fn with_plan(policy: &str, plan: &str, agent: &str) -> Project {
     let project = Project::with_policy(policy);
     project.advise(reply("APPROVE"));
     project.agent(agent);
@@ -167,6 +167,9 @@ fn a_question_halts_only_its_dependants_and_the_exit_is_the_worst() {
     assert!(project.json(&["report"], 0)["needs_person"].to_string().contains("which currency?"));
     project.donegate(&["status", run["halted_on"].as_str().unwrap()]).says("which currency?");
     project.assert_no_worktree_is_left();
+    let calls = project.calls().len();
+    project.donegate(RUN).exits(4).says("which currency?");
+    assert_eq!(project.calls().len(), calls);
 
     project
         .donegate(&["resolve", run["halted_on"].as_str().unwrap(), "--reason", "euros"])
@@ -244,17 +247,17 @@ fn a_check_that_cannot_start_is_mended_on_the_branch_and_costs_no_second_turn() 
 }
 
 #[test]
-fn a_dependency_that_has_landed_is_installed_before_the_checks_on_the_merge() {
+fn what_has_landed_is_installed_before_the_checks_on_the_merge() {
     let policy = format!(
-        "[[check]]\nname = \"tests\"\nrun = \"[ $(cat installed) = $(cat package.json) ]\"\n{SCRIPTED}[run]\nsetup = \"cat *.json > installed\"\n"
+        "[[check]]\nname = \"tests\"\nrun = \"[ $(cat installed) = $(cat versions.json) ]\"\n{SCRIPTED}[run]\nsetup = \"cat *.json > installed\"\n"
     );
     let project = Project::with_policy(&policy);
     project.advise(reply("APPROVE"));
-    project.write("package.json", "1");
+    project.write("versions.json", "1");
     project.commit("Depend");
     project.agent(&format!(
-        "{MEET}; if [ $title = bump ]; then printf 2 | tee installed > package.json
-         else touch other; until grep -q 2 ../project/package.json; do sleep 0.02; done; fi"
+        "{MEET}; if [ $title = bump ]; then printf 2 | tee installed > versions.json
+         else touch other; until grep -q 2 ../project/versions.json; do sleep 0.02; done; fi"
     ));
     project.import(r#"["bump", "other"]"#).exits(0);
     project.donegate(RUN).exits(0);

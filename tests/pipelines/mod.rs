@@ -3,6 +3,7 @@
 mod escalation;
 mod handover;
 mod jobs;
+mod landing;
 mod planning;
 mod remote;
 pub mod run;

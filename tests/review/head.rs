@@ -76,3 +76,22 @@ fn a_secret_of_the_users_worktree_is_masked() {
     let request = project.donegate(&["review", "--head", "topic", "--dry-run"]).exits(0).stdout;
     assert!(request.contains("+connect(") && !request.contains("q8Zr3xLw0pVt71Kd"));
 }
+
+#[test]
+fn a_branch_is_held_to_the_default_branchs_newest_policy_and_to_its_setup() {
+    let project =
+        Project::with_policy(&format!("{CHECK}{SCRIPTED}[run]\nsetup = \"! grep -s bad lock\"\n"));
+    with_branch(&project, "lock", "bad\n");
+    project.donegate(&["review", "--head", "topic"]).exits(1).says("it works on `main`");
+    project.write(
+        "donegate.toml",
+        format!("[[check]]\nname = \"newer\"\nrun = \"false\"\n{SCRIPTED}"),
+    );
+    project.commit("Tighten");
+    project.donegate(&["review", "--head", "topic"]).exits(1).says("newer").says("Work on topic");
+    project
+        .donegate(&["review", "--head", "main~", "--base", "main"])
+        .exits(2)
+        .says("already holds");
+    project.assert_no_worktree_is_left();
+}

@@ -36,6 +36,9 @@ pub trait Checkouts: Send + Sync {
     /// Takes the untracked files that the worktree has now for litter, which no snapshot or commit holds.
     async fn leave_out_untracked(&self, job: &JobName) -> Result<()>;
 
+    /// Whether files have appeared since then that no commit holds, other than dependencies, caches and build output.
+    async fn has_new_ignored_files(&self, job: &JobName) -> Result<bool>;
+
     /// Checks out this commit, whatever the tracked files held.
     async fn switch(&self, job: &JobName, commit: &CommitId) -> Result<()>;
 
@@ -57,6 +60,8 @@ pub trait Checkouts: Send + Sync {
     async fn commit_files(&self, job: &JobName, base: &CommitId) -> Result<Work>;
 
     /// From now on this is the job's work, under the revision that the job's name gives.
+    ///
+    /// It refuses work that points to a commit of a nested repository which only the job's worktree has.
     async fn save(&self, job: &JobName, work: &Work) -> Result<()>;
 
     /// What was last saved, unless that was no work.
@@ -71,6 +76,12 @@ pub trait Checkouts: Send + Sync {
 pub trait Branches: Send + Sync {
     /// The commit that a revision names in the home worktree. An unknown one is a `Usage` error.
     async fn commit_of(&self, revision: &str) -> Result<CommitId>;
+
+    /// The name of the default branch: the remote's, if there is one.
+    async fn default_branch(&self) -> Result<Option<String>>;
+
+    /// Fails where git does not know who commits.
+    async fn require_identity(&self) -> Result<()>;
 
     /// Whether `commit` is, or descends from, `ancestor`. False where that is not here.
     async fn contains(&self, commit: &CommitId, ancestor: &CommitId) -> Result<bool>;

@@ -254,6 +254,8 @@ pub trait Commits: Send + Sync {
     async fn base_for(&self, start: &Start) -> Result<TreeId>;
 
     /// Stages and commits all but these paths and litter, because a person asked for it. None if there was nothing to commit.
+    ///
+    /// A hook's objection is a `Refused` error.
     async fn commit_all(&self, message: &str, except: &[String]) -> Result<Option<CommitId>>;
 
     /// The tree of the remote's default branch, as last fetched.

@@ -73,6 +73,7 @@ impl Review {
             task: self.task.clone(),
             base: self.base.clone(),
             goal: self.goal.clone(),
+            head: self.head.clone(),
             claim: match &self.claim {
                 Some(path) => Some(input::read(path, "claim", input::MIB).await?),
                 None => None,

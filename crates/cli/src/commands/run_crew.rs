@@ -117,7 +117,8 @@ impl Watcher for JobWatcher {
             }
             Stage::Reviewed(report) => {
                 let word = report.verdict.map_or("no verdict", |verdict| verdict.as_str());
-                let reason = text::headline(&reason(report));
+                let reason =
+                    text::headline(reason(report).trim_start_matches(&format!("{word}: ")));
                 line.tell(&format!(
                     "{} {}",
                     style::for_gate(report.gate)(word),

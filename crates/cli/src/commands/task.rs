@@ -184,6 +184,9 @@ impl Task {
                 })
             }
             &Self::Start { ref id, take_over, from_here, without_dependency_work } => {
+                if take_over {
+                    wiring::jobs::Home::new(ports.clone())?.jobs().release(id).await?;
+                }
                 let task = lifecycle
                     .start_task(id, StartOptions { take_over, from_here, without_dependency_work })
                     .await?;

@@ -27,8 +27,8 @@ crate::worded! {
         ProtectedFile = "protected-file",
         /// The feature needs QA, and the policy has no such check.
         QaRequired = "qa-required",
-        /// Approved work conflicts with what has landed since, or fails a check beside it.
-        Merge = "merge",
+        /// Approved work cannot be committed, or cannot land.
+        Landing = "landing",
     }
 }
 

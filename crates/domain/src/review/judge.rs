@@ -60,24 +60,6 @@ pub fn by_checks(checks: &[CheckResult], scan: &[Finding]) -> Result<Option<Opin
     }
 }
 
-/// GAPS for work that was merged with what has landed since, if any file is in conflict or any check is then red.
-pub fn by_merge(conflicts: &[String], checks: &[CheckResult]) -> Result<Option<Opinion>> {
-    let in_conflict = |path: &String| Finding {
-        file: Some(path.clone()),
-        fix: Some("keep what both changes meant, and remove any conflict markers".into()),
-        ..Finding::of_gate(GateRule::Merge, format!("{path} conflicts with work that has landed"))
-    };
-    let mut findings: Vec<Finding> = conflicts.iter().map(in_conflict).collect();
-    let red = by_checks(checks, &[])?;
-    findings.extend(red.iter().map(|_| Finding {
-        fix: Some("that work is now in the worktree too: make both pass, and keep both".into()),
-        ..Finding::of_gate(GateRule::Merge, "the checks fail beside work that has landed")
-    }));
-    Finding::number(&mut findings, 'M');
-    findings.extend(red.into_iter().flat_map(|red| red.0.findings));
-    Ok((!findings.is_empty()).then(|| rejection(findings, &[])))
-}
-
 /// The built-in advisor on a change of prose, for which the policy wants no check. Only the scan can object.
 pub fn by_scan(scan: &[Finding]) -> Result<Opinion> {
     let citation = Some("only prose changed, which the checks' `paths` leave out".into());

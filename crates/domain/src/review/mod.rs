@@ -5,6 +5,7 @@ pub mod claim;
 mod explanation;
 mod finding;
 pub mod judge;
+pub mod obstacle;
 mod report;
 pub mod rubric;
 mod subject;

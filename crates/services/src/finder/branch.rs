@@ -8,6 +8,7 @@ use donegate_domain::{Digest, Error, Result, TaskId, TreeId, project, scope, tex
 use donegate_ports::BranchBase;
 
 use super::TaskFinder;
+use crate::ReviewRequest;
 use crate::policies::no_policy;
 
 const NO_GOAL: &str = "No goal was stated. The change should be complete and correct for what it evidently sets out to do.";
@@ -21,16 +22,15 @@ impl TaskFinder {
     /// The branch's task, not yet saved if it is new, and where a new one would start.
     ///
     /// An earlier one goes on until its work is approved and committed, so that committing hides nothing.
-    pub(crate) async fn branch_task(
-        &self,
-        target: Option<&str>,
-        goal: Option<&str>,
-    ) -> Result<(Task, BranchBase)> {
+    pub(crate) async fn branch_task(&self, request: &ReviewRequest) -> Result<(Task, BranchBase)> {
+        let target = request.base.as_deref();
         let now = self.clock.now();
         let base = self.commits.branch_base(target, now).await?;
         let branch = self.commits.head().await?.branch;
         let origin = Origin::Branch { branch: branch.clone(), target: target.map(str::to_owned) };
-        let goal = goal
+        let goal = request
+            .goal
+            .as_deref()
             .map(|goal| self.secrets.current().mask(goal.trim()))
             .filter(|goal| !goal.is_empty());
         let tree = self.snapshots.snapshot().await?;
@@ -48,7 +48,10 @@ impl TaskFinder {
             Some(task) => task,
             None => {
                 let words = asked.first().cloned().or(goal.clone().map(Instruction::new));
-                self.task_of_base(&base, origin, goal.as_deref(), words, &tree).await?
+                let name =
+                    request.head.as_deref().or(branch.as_deref()).unwrap_or("a detached HEAD");
+                let title = text::headline(goal.as_ref().unwrap_or(&format!("Work on {name}")));
+                self.task_of_base(&base, origin, title, words, &tree).await?
             }
         };
         // A pull request is measured from its target as that is now, under the policy that is there.
@@ -123,7 +126,7 @@ impl TaskFinder {
         &self,
         base: &BranchBase,
         origin: Origin,
-        goal: Option<&str>,
+        title: String,
         words: Option<Instruction>,
         tree: &TreeId,
     ) -> Result<Task> {
@@ -148,15 +151,6 @@ impl TaskFinder {
         let mut task = loop {
             let id = TaskId::from(identity.clone());
             let Some(known) = self.tasks.try_load(&id).await? else {
-                let branch = if let Origin::Branch { branch, .. } = &origin {
-                    branch.as_deref()
-                } else {
-                    None
-                };
-                let title = goal.map_or(
-                    format!("Work on {}", branch.unwrap_or("a detached HEAD")),
-                    text::headline,
-                );
                 let words = words.unwrap_or_else(|| Instruction::new(NO_GOAL));
                 break Task::create(
                     id,

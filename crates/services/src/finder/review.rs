@@ -47,8 +47,7 @@ impl TaskFinder {
                 task
             }
             None => {
-                let (task, base) =
-                    self.branch_task(request.base.as_deref(), request.goal.as_deref()).await?;
+                let (task, base) = self.branch_task(request).await?;
                 if task.start.as_ref().is_some_and(|start| start.tree != base.start.tree) {
                     note = Some("The change includes what was committed since this task began. `--base HEAD` leaves that out.".into());
                 }

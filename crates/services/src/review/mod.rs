@@ -3,7 +3,7 @@
 pub mod context;
 mod failing_test;
 pub mod ignored;
-mod merge;
+mod obstacle;
 pub mod record;
 pub mod verdicts;
 
@@ -40,6 +40,8 @@ pub struct ReviewRequest {
     /// With `goal`, only for work that has no task.
     pub base: Option<String>,
     pub goal: Option<String>,
+    /// What the user calls the commit, where it is checked out only to be reviewed.
+    pub head: Option<String>,
     /// What the author says was done.
     pub claim: Option<String>,
     pub declared: Declared,

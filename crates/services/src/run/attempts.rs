@@ -3,7 +3,8 @@
 use donegate_domain::check::Ending;
 use donegate_domain::conversation::honest_exit;
 use donegate_domain::escalation::{Audience, EscalationKind};
-use donegate_domain::review::{GateReport, Outcome};
+use donegate_domain::review::obstacle::{self, Obstacle};
+use donegate_domain::review::{GateReport, Opinion, Outcome};
 use donegate_domain::task::{Gate, Task};
 use donegate_domain::{CommitId, Digest, Error, ErrorKind, Result, TaskId, TreeId, text};
 use donegate_ports::{Agent, Assignment, Work};
@@ -12,6 +13,7 @@ use donegate_render::report::{Reader, next, reason};
 use serde::{Deserialize, Serialize};
 
 use super::{Finished, MAX_ATTEMPTS, Runs, Stage, Watcher};
+use crate::checks::Checked;
 use crate::conversations::watch;
 
 const BUCKET: &str = "runs";
@@ -25,11 +27,20 @@ pub(super) struct Bookmark {
     terms: Digest,
     attempts: u32,
     /// The agent's account of an attempt that has no verdict yet.
-    pub unjudged: Option<String>,
+    unjudged: Option<String>,
     /// Who wrote it, knowing how many of a person's answers. Another agent or a new answer gets a turn first.
     author: (Digest, usize),
     /// The tree on which the attempts ran out.
     given_up_on: Option<TreeId>,
+    /// What the agent asked in its last turn.
+    #[serde(default)]
+    question: Option<String>,
+    /// The subject that the agent has asked its commit to have.
+    #[serde(default)]
+    subject: Option<String>,
+    /// The branch that a parallel run began the task for.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// The approved tree, and the commit of it that was last sent to the branch.
     #[serde(default)]
     pub landing: Option<(TreeId, Work)>,
@@ -57,6 +68,16 @@ impl Runs {
         self.shared.local().put(BUCKET, task.as_str(), bookmark)
     }
 
+    /// Refuses a task whose agent has asked something that nobody has answered.
+    pub(super) fn require_answered(&self, task: &Task, agent: &dyn Agent) -> Result<()> {
+        let bookmark = self.bookmark(&task.id)?;
+        let is_open = bookmark.terms == terms(agent, task) && task.open_request().is_some();
+        match bookmark.question.filter(|_| is_open) {
+            Some(question) => Err(Error::needs_person(question).next(answer(task))),
+            None => Ok(()),
+        }
+    }
+
     /// Forgets how a finished task got there.
     pub(super) fn finished(&self, task: &Task, commit: Option<CommitId>) -> Result<Finished> {
         let attempts = self.bookmark(&task.id)?.attempts;
@@ -70,7 +91,7 @@ impl Runs {
         tree: &TreeId,
         cause: &str,
     ) -> Result<()> {
-        let policy = self.contexts.of(task, tree.clone()).await?.policy;
+        let policy = Box::pin(self.contexts.of(task, tree.clone())).await?.policy;
         let now = self.clock.now();
         let escalate = |task: &mut Task| {
             task.escalate(now, EscalationKind::NeedsPerson, Audience::User, cause.into(), &policy);
@@ -86,39 +107,70 @@ pub(super) async fn commit_as(
     task: &Task,
     except: &[String],
 ) -> Result<Option<CommitId>> {
-    let message = format!("{}\n\nDonegate-Task: {}\n", text::printable(&task.title), task.id);
+    let subject = runs.bookmark(&task.id)?.subject.unwrap_or_else(|| task.title.clone());
+    let message = format!("{}\n\nDonegate-Task: {}\n", text::printable(&subject), task.id);
     runs.commits.commit_all(&message, except).await.map_err(|error| {
-        let next = answer(task);
-        error.next(format!(
-            "the work is approved but not committed: mend that or, for the agent to, {next}"
-        ))
+        error.next("the work is approved but not committed; mend that, then run again")
     })
 }
 
 impl Attempts<'_> {
-    /// Works until the tree is approved, and is still that tree after `commit`, whose hooks may edit it.
+    /// Works until the tree is approved, and is still that tree after `commit`, whose hooks may edit or refuse it.
+    ///
+    /// `before_review` may move the task's start.
     pub async fn until_committed(
         &self,
         id: &TaskId,
+        before_review: impl AsyncFn(&Task) -> Result<()>,
         commit: impl AsyncFn(&Task, &TreeId) -> Result<Option<CommitId>>,
     ) -> Result<Approved> {
         let mut committed = None;
-        for _ in 0..MAX_COMMITS {
-            let (task, tree) = self.until_approved(id).await?;
-            committed = commit(&task, &tree).await?.or(committed);
-            if self.runs.snapshots.snapshot().await? == tree {
-                return Ok(Approved { task, tree, commit: committed });
+        let mut edits = 0;
+        while edits < MAX_COMMITS {
+            let (mut task, tree) = self.until_approved(id, &before_review).await?;
+            let result = commit(&task, &tree).await;
+            committed = result.clone().ok().flatten().or(committed);
+            if self.runs.snapshots.snapshot().await? != tree {
+                edits += 1;
+                let mut bookmark = self.runs.bookmark(id)?;
+                bookmark.unjudged.get_or_insert_default();
+                bookmark.author = self.author(&task);
+                self.runs.save_bookmark(id, &bookmark)?;
+                continue;
             }
-            let mut bookmark = self.runs.bookmark(id)?;
-            bookmark.unjudged.get_or_insert_default();
-            bookmark.author = self.author(&task);
-            self.runs.save_bookmark(id, &bookmark)?;
+            match result {
+                Err(error) if error.kind == ErrorKind::Refused => {
+                    let said = self.runs.secrets.current().mask(&error.cause);
+                    let opinion = obstacle::rejection(&[Obstacle::CommitHook(said)], &[])?;
+                    self.send_back(&mut task, opinion.ok_or(error)?, Checked::default()).await?;
+                    edits = 0;
+                }
+                result => return result.map(|_| Approved { task, tree, commit: committed }),
+            }
         }
         Err(Error::refused("each commit changes the files again, which voids the approval")
             .next("correct the repository's commit hooks"))
     }
 
-    async fn until_approved(&self, id: &TaskId) -> Result<(Task, TreeId)> {
+    /// Rejects the tree as it is now, so that the agent has the next turn.
+    pub async fn send_back(
+        &self,
+        task: &mut Task,
+        opinion: Opinion,
+        checked: Checked,
+    ) -> Result<()> {
+        let bookmark = Bookmark { unjudged: None, ..self.runs.bookmark(&task.id)? };
+        self.runs.save_bookmark(&task.id, &bookmark)?;
+        let report = Box::pin(self.runs.reviews.reject(task, opinion, checked)).await?;
+        self.watcher.hear(Stage::Reviewed(&report)).await;
+        Ok(())
+    }
+
+    async fn until_approved(
+        &self,
+        id: &TaskId,
+        before_review: &impl AsyncFn(&Task) -> Result<()>,
+    ) -> Result<(Task, TreeId)> {
         let runs = self.runs;
         let mut bookmark = runs.bookmark(id)?;
         loop {
@@ -132,12 +184,13 @@ impl Attempts<'_> {
             }
             let is_own = bookmark.author == self.author(&task);
             let Some(claim) = bookmark.unjudged.as_deref().filter(|_| is_own) else {
-                self.attempt(&mut task, &tree, &mut bookmark).await?;
+                Box::pin(self.attempt(&mut task, &tree, &mut bookmark)).await?;
                 runs.save_bookmark(id, &bookmark)?;
                 continue;
             };
             let claim = Some(claim).filter(|claim| !claim.trim().is_empty());
-            let report = runs.reviews.review_task(task.clone(), claim).await;
+            before_review(&task).await?;
+            let report = Box::pin(runs.reviews.review_task(task.clone(), claim)).await;
             watch::end(&runs.local)?;
             let report = report?;
             // Where nothing was done there may be nothing to judge, and only another turn can change that.
@@ -156,9 +209,9 @@ impl Attempts<'_> {
     /// Gives the agent one turn. A turn counts once it has ended with something to review.
     async fn attempt(&self, task: &mut Task, tree: &TreeId, bookmark: &mut Bookmark) -> Result<()> {
         let runs = self.runs;
-        let terms = Digest::of_value(&(self.agent.identity(), &task.requirements));
+        let terms = terms(self.agent, task);
         if bookmark.terms != terms || bookmark.given_up_on.as_ref().is_some_and(|old| old != tree) {
-            *bookmark = Bookmark { terms, ..Bookmark::default() };
+            *bookmark = Bookmark { terms, branch: bookmark.branch.take(), ..Bookmark::default() };
         }
         let rejection =
             Some(GateReport::of(task, task.last_tree())).filter(|last| last.gate == Gate::Failed);
@@ -200,6 +253,8 @@ impl Attempts<'_> {
                 text::shorten(reason, 1000)
             );
             runs.tell_user(task, &now, &cause).await?;
+            bookmark.question = Some(cause.clone());
+            runs.save_bookmark(&task.id, bookmark)?;
             return Err(Error::needs_person(cause).next(answer(task)));
         }
         if ended.ending != Ending::Exited(0) {
@@ -209,7 +264,10 @@ impl Attempts<'_> {
             }
             self.watcher.hear(Stage::AgentFailed(&ended.ending)).await;
         }
-        (bookmark.attempts, bookmark.unjudged) = (attempt, Some(account));
+        bookmark.question = None;
+        bookmark.subject = obstacle::subject_in(&account).or(bookmark.subject.take());
+        bookmark.attempts = attempt;
+        bookmark.unjudged = Some(account);
         bookmark.author = self.author(task);
         watch::take_over(&runs.local)
     }
@@ -217,6 +275,10 @@ impl Attempts<'_> {
     fn author(&self, task: &Task) -> (Digest, usize) {
         (Digest::of([self.agent.identity()]), task.requirements.resolutions.len())
     }
+}
+
+fn terms(agent: &dyn Agent, task: &Task) -> Digest {
+    Digest::of_value(&(agent.identity(), &task.requirements, &task.after))
 }
 
 fn is_untouched(task: &Task, tree: &TreeId) -> bool {

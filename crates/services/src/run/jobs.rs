@@ -63,33 +63,48 @@ impl Jobs<'_> {
         commit: &CommitId,
         base: Option<&str>,
     ) -> Result<String> {
-        let target = match base {
-            Some(base) => self.branches.commit_of(base).await?,
-            None => self.default_base(job, commit).await?,
+        let base = match base {
+            Some(base) => base.to_owned(),
+            None => self.default_base(commit).await?,
         };
+        let target = self.branches.commit_of(&base).await?;
+        if self.branches.contains(&target, commit).await? {
+            return Err(Error::usage(format!(
+                "`{base}` already holds commit {}, so there is no change",
+                commit.short()
+            ))
+            .next("name an earlier commit with --base"));
+        }
+        if self.require_policy_in(commit).await.is_err() {
+            self.require_policy_in(&target).await?;
+        }
         // The commit under review must not choose what is run for it.
         let setup = self.setup_in(&target).await?;
         let work = Work { base: target.clone(), commit: commit.clone() };
-        self.make(job, &work, setup.as_deref()).await?;
+        if let (_, Some(error)) = self.make(job, &work, setup.as_deref()).await? {
+            return Err(Error::refused(error.cause).next(format!(
+                "it works on `{base}`: mend what the change has broken, or merge that in"
+            )));
+        }
         // A branch keeps its name in messages. `HEAD~2` or `@{upstream}` would mean something else there.
-        let is_portable = |base: &&str| !base.contains("HEAD") && !base.contains('@');
-        Ok(base.filter(is_portable).map_or_else(|| target.to_string(), str::to_owned))
+        Ok(if base.contains("HEAD") || base.contains('@') { target.to_string() } else { base })
     }
 
-    /// Where the commit left the default branch or, if it is on that branch, its parent.
-    async fn default_base(&self, job: &JobName, commit: &CommitId) -> Result<CommitId> {
-        self.checkouts.make(job, commit).await?;
-        let runs = self.wire(job)?;
-        match runs.commits.branch_base(None, runs.clock.now()).await?.start.head {
-            Some(base) if base != *commit => Ok(base),
-            _ => self.branches.commit_of(&format!("{commit}^")).await.map_err(|_| {
-                Error::usage(format!(
-                    "commit {} has no parent here to be measured from",
-                    commit.short()
-                ))
-                .next("name one with --base, or fetch the history of a shallow clone")
-            }),
+    /// The default branch or, for a commit that is on it, its parent.
+    async fn default_base(&self, commit: &CommitId) -> Result<String> {
+        if let Some(name) = self.branches.default_branch().await?
+            && !self.branches.contains(&self.branches.commit_of(&name).await?, commit).await?
+        {
+            return Ok(name);
         }
+        let parent = self.branches.commit_of(&format!("{commit}^")).await.map_err(|_| {
+            Error::usage(format!(
+                "commit {} has no parent here to be measured from",
+                commit.short()
+            ))
+            .next("name one with --base, or fetch the history of a shallow clone")
+        });
+        parent.map(|parent| parent.to_string())
     }
 
     /// The id that a person gave or, where the only task that can be meant is a job's, that task's.
@@ -157,7 +172,8 @@ impl Jobs<'_> {
     /// Saves the job's work, if its worktree has any, and removes the worktree. The caller holds the job's lock.
     pub(super) async fn close(&self, job: &JobName) -> Result<()> {
         if let Some(base) = self.checkouts.base(job) {
-            let work = self.checkouts.commit_files(job, &base).await?;
+            let work = self.checkouts.commit_files(job, &base).await;
+            let work = work.map_err(|error| self.kept(job, error))?;
             self.save(job, &self.wire(job)?, &work).await?;
         }
         self.checkouts.remove(job).await
@@ -169,12 +185,23 @@ impl Jobs<'_> {
         if !lacking.is_empty() {
             let cause =
                 format!("no commit can hold the work as it is in {}", text::list(lacking, 5));
-            return Err(Error::refused(cause).next(format!(
-                "the worktree is kept: commit or undo that in {}, then run again",
-                self.checkouts.folder(job).display()
-            )));
+            return Err(self.kept(job, Error::refused(cause)));
         }
-        self.checkouts.save(job, work).await
+        self.checkouts.save(job, work).await.map_err(|error| self.kept(job, error))
+    }
+
+    /// Says where the work is that could not be saved.
+    fn kept(&self, job: &JobName, error: Error) -> Error {
+        error.next(format!(
+            "the work is kept in {}: mend that there, or delete the folder to give the work up; then run again",
+            self.checkouts.folder(job).display()
+        ))
+    }
+
+    /// Saves the work that an interrupted run has left in this task's worktree, so that another can take it over.
+    pub async fn release(&self, id: &str) -> Result<()> {
+        let name = JobName::of_task(&self.home.tasks.find(id).await?.id);
+        self.tidy(|job| *job == name).await
     }
 
     /// Closes the worktrees that killed commands have left.

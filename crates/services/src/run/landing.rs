@@ -1,9 +1,9 @@
-//! One task of a parallel run, from its new worktree to the branch. Every step can be resumed.
+//! One task of a parallel run, from its first attempt to the branch. Every step can be resumed.
 
 use donegate_domain::job::JobName;
-use donegate_domain::review::{Opinion, judge};
-use donegate_domain::task::{EventKind, Gate, Start, Task};
-use donegate_domain::{CommitId, Error, ErrorKind, Result, TaskId, TreeId, scope};
+use donegate_domain::review::obstacle::{self, Obstacle};
+use donegate_domain::task::{Gate, Task};
+use donegate_domain::{CommitId, Error, Result, TaskId, TreeId, scope};
 use donegate_ports::{Head, Work};
 
 use super::attempts::{Approved, Attempts, commit_as};
@@ -40,17 +40,21 @@ impl Job<'_> {
             return self.finish(&tree, &work).await.map(Some);
         }
         task.require_unheld()?;
-        let Some(mut runs) = self.open(task, &tip).await? else { return Ok(None) };
+        self.jobs.home.tasks.require_dependencies_done(&task).await?;
+        // A run that is started again for the sake of other tasks must not ask the same question again.
+        self.jobs.home.require_answered(&task, self.worker.agent.as_ref())?;
+        // Each step is boxed: together in one future, they overflow the stack of a debug build.
+        let Some(mut runs) = Box::pin(self.open(task, &tip)).await? else { return Ok(None) };
         let mut kept_turn = None;
         let mut returns = 0;
         loop {
-            let (approved, work) = self.approved_work(&runs).await?;
+            let (approved, work) = Box::pin(self.approved_work(&runs)).await?;
             self.worker.watcher.hear(Stage::Landing).await;
             let turn = match kept_turn.take() {
                 Some(turn) => turn,
                 None => self.target.turn.lock().await,
             };
-            if let Some(landed) = self.land(&mut runs, &approved, &work).await? {
+            if let Some(landed) = Box::pin(self.land(&mut runs, &approved, &work)).await? {
                 drop(turn);
                 return self.finish(&approved.tree, &landed).await.map(Some);
             }
@@ -59,101 +63,26 @@ impl Job<'_> {
         }
     }
 
-    /// Gives the task its worktree, with any work that it has so far, and claims it.
-    async fn open(&self, task: Task, tip: &CommitId) -> Result<Option<Runs>> {
-        let Jobs { home, checkouts, .. } = self.jobs;
-        let is_resumed = task.is_claimed_by(&self.name.worktree(&home.worktree.id()?));
-        if is_resumed && self.needs_newer_base(&task, tip).await? {
-            self.jobs.close(&self.name).await?;
-            if let Some(work) = checkouts.saved(&self.name).await? {
-                return self.open_rebased(&work, tip).await.map(Some);
-            }
-        }
-        if let Some(base) = checkouts.base(&self.name).filter(|_| is_resumed) {
-            let runs = self.jobs.wire(&self.name)?;
-            return self.start_on(&runs, &base).await.map(|_| Some(runs));
-        }
-        let saved = if is_resumed { checkouts.saved(&self.name).await? } else { None };
-        let work = saved.unwrap_or(Work { base: tip.clone(), commit: tip.clone() });
-        let setup = self.jobs.setup_in(tip).await?;
-        let runs = self.jobs.make(&self.name, &work, setup.as_deref()).await?;
-        if !is_resumed {
-            runs.handover.require_dependency_work(&task).await?;
-        }
-        match self.start_on(&runs, &work.base).await {
-            Err(error) if error.kind == ErrorKind::Refused && !is_resumed => Ok(None),
-            started => started.map(|_| Some(runs)),
-        }
-    }
-
-    /// A person mends a policy, or a check that could not run, on the branch. Unapproved work must be moved there to gain by it.
-    async fn needs_newer_base(&self, task: &Task, tip: &CommitId) -> Result<bool> {
-        let home = self.jobs.home;
-        let Some(start) = task.start.as_ref().filter(|start| start.head.as_ref() != Some(tip))
-        else {
-            return Ok(false);
-        };
-        let was_outage =
-            task.last_judgement().is_some_and(|event| matches!(event.kind, EventKind::Unjudged(_)));
-        let policy = home.policies.text_in(&home.commits.tree_of(tip.as_str()).await?).await?;
-        Ok(task.last_gate() != Gate::Passed
-            && (was_outage || home.policies.text_in(&start.policy).await? != policy))
-    }
-
-    async fn open_rebased(&self, work: &Work, tip: &CommitId) -> Result<Runs> {
-        self.jobs.checkouts.make(&self.name, tip).await?;
-        let (rebased, conflicts) = self.jobs.checkouts.rebase(&self.name, work, tip).await?;
-        let setup = self.jobs.setup_in(tip).await?;
-        let runs = self.jobs.make(&self.name, &rebased, setup.as_deref()).await?;
-        match judge::by_merge(&conflicts, &[])? {
-            Some(opinion) => self.send_back(&runs, tip, opinion, Checked::default()).await?,
-            None => drop(self.start_on(&runs, tip).await?),
-        }
-        Ok(runs)
-    }
-
-    /// Makes the worktree's files the task's work, measured from `base`. A new base voids any approval.
-    async fn start_on(&self, runs: &Runs, base: &CommitId) -> Result<Task> {
-        self.jobs.checkouts.begin_work(&self.name, base).await?;
-        let worktree = runs.worktree.id()?;
-        let mut task = runs.tasks.load(self.task).await?;
-        if task.require_started_in(&worktree).is_ok_and(|start| start.head.as_ref() == Some(base)) {
-            return Ok(task);
-        }
-        runs.tasks.require_dependencies_done(&task).await?;
-        let tree = runs.commits.tree_of(base.as_str()).await?;
-        runs.snapshots.keep(&tree).await?;
-        let start =
-            Start { policy: tree.clone(), tree, ..runs.snapshots.pin(runs.clock.now()).await? };
-        let claim = |task: &mut Task| {
-            task.require_unfinished()?;
-            task.require_unclaimed_elsewhere(&worktree)?;
-            let (worktree, place) = (worktree.clone(), runs.worktree.place());
-            task.push(
-                runs.clock.now(),
-                EventKind::Started { worktree, place, start: start.clone() },
-            );
-            Ok(())
-        };
-        runs.tasks.update(&mut task, claim).await.map(|()| task)
+    fn attempts<'a>(&'a self, runs: &'a Runs) -> Attempts<'a> {
+        Attempts { runs, agent: self.worker.agent.as_ref(), watcher: self.worker.watcher.as_ref() }
     }
 
     /// The task's approved tree, saved as one commit in place of any that the agent made.
     async fn approved_work(&self, runs: &Runs) -> Result<(Approved, Work)> {
-        let Worker { agent, watcher, .. } = self.worker;
         let base_of =
             |task: &Task| task.start.clone().and_then(|start| start.head).unwrap_or_default();
         let commit = async |task: &Task, _: &TreeId| {
             self.jobs.checkouts.begin_work(&self.name, &base_of(task)).await?;
             commit_as(runs, task, &[]).await
         };
-        let attempts = Attempts { runs, agent: agent.as_ref(), watcher: watcher.as_ref() };
-        let approved = match attempts.until_committed(self.task, commit).await {
-            Err(error) if setup::is_lacking(&runs.tasks.load(self.task).await?, &error) => {
-                return Err(error.next(setup::HOW_TO_INSTALL));
-            }
-            approved => approved?,
-        };
+        let before_review = async |task: &Task| self.follow_agent(runs, task).await;
+        let approved =
+            match self.attempts(runs).until_committed(self.task, before_review, commit).await {
+                Err(error) if setup::is_lacking(&runs.tasks.load(self.task).await?, &error) => {
+                    return Err(error.next(setup::HOW_TO_INSTALL));
+                }
+                approved => approved?,
+            };
         let commit = runs.commits.head().await?.commit.unwrap_or_default();
         let work = Work { base: base_of(&approved.task), commit };
         if work.commit != work.base
@@ -207,7 +136,9 @@ impl Job<'_> {
         tip: &CommitId,
     ) -> Result<Option<Work>> {
         let first = task.first_commit().unwrap_or(&work.base);
-        if work.base == *tip && first == tip {
+        let setup = self.jobs.setup_in(tip).await?;
+        let is_new_worktree_needed = self.may_mislead(runs, work, tip, setup.as_deref()).await?;
+        if work.base == *tip && first == tip && !is_new_worktree_needed {
             return Ok(Some(work.clone()));
         }
         let (merged, conflicts) = self.jobs.checkouts.rebase(&self.name, work, tip).await?;
@@ -215,42 +146,59 @@ impl Job<'_> {
         if conflicts.is_empty() && tree == runs.commits.tree_of(tip.as_str()).await? {
             return Ok(Some(Work { base: tip.clone(), commit: tip.clone() }));
         }
-        let changes =
-            runs.trees.changes(&runs.commits.tree_of(first.as_str()).await?, &tree).await?;
-        if let Some(line) = self.jobs.setup_in(tip).await? {
-            let approved = runs.commits.tree_of(work.commit.as_str()).await?;
-            let arrived = runs.trees.changes(&approved, &tree).await?;
-            if scope::paths(&arrived).iter().any(|path| setup::depends_on(&line, path)) {
-                *runs = self.jobs.make(&self.name, &merged, Some(&line)).await?;
-            }
+        let mut obstacles = in_conflict(conflicts, work);
+        if is_new_worktree_needed {
+            let failure;
+            (*runs, failure) = self.jobs.make(&self.name, &merged, setup.as_deref()).await?;
+            obstacles.extend(failure.map(|error| Obstacle::Setup(error.cause)));
         }
         let mut checked = Checked::default();
-        if conflicts.is_empty() {
+        if obstacles.is_empty() {
+            let began_on = runs.commits.tree_of(first.as_str()).await?;
+            let changes = runs.trees.changes(&began_on, &tree).await?;
             let policy = runs.policies.in_tree(&tree).await?.ok_or_else(no_policy)?;
             let secrets = runs.secrets.under(Some(&policy));
             checked = runs.suite.run_on_merge(task, &policy, &tree, &changes, &secrets).await?;
         }
-        match judge::by_merge(&conflicts, &checked.results)? {
-            Some(opinion) => self.send_back(runs, tip, opinion, checked).await.map(|()| None),
-            None => Ok(Some(merged)),
-        }
+        let is_sent_back = self.send_back(runs, tip, &obstacles, checked).await?;
+        Ok((!is_sent_back).then_some(merged))
     }
 
-    /// The worktree holds the work merged with `tip`. From here on the task is measured from there.
-    async fn send_back(
+    /// Whether checks in this worktree could pass on what the branch will not have: an old installation, or ignored files.
+    async fn may_mislead(
+        &self,
+        runs: &Runs,
+        work: &Work,
+        tip: &CommitId,
+        setup: Option<&str>,
+    ) -> Result<bool> {
+        if let Some(line) = setup {
+            let before = runs.commits.tree_of(work.base.as_str()).await?;
+            let after = runs.commits.tree_of(work.commit.as_str()).await?;
+            let own = runs.trees.changes(&before, &after).await?;
+            // Nothing tells what `setup` reads, so any commit that has landed may have put it out of date.
+            if work.base != *tip
+                || scope::paths(&own).iter().any(|path| setup::depends_on(line, path))
+            {
+                return Ok(true);
+            }
+        }
+        self.jobs.checkouts.has_new_ignored_files(&self.name).await
+    }
+
+    /// If anything stands in the way, rejects the work as the worktree has it, merged with `tip`, and measures it from there.
+    pub(super) async fn send_back(
         &self,
         runs: &Runs,
         tip: &CommitId,
-        opinion: Opinion,
+        obstacles: &[Obstacle],
         checked: Checked,
-    ) -> Result<()> {
-        let mut bookmark = runs.bookmark(self.task)?;
-        bookmark.unjudged = None;
-        runs.save_bookmark(self.task, &bookmark)?;
+    ) -> Result<bool> {
+        let Some(opinion) = obstacle::rejection(obstacles, &checked.results)? else {
+            return Ok(false);
+        };
         let mut task = self.start_on(runs, tip).await?;
-        let report = runs.reviews.reject_merge(&mut task, opinion, checked).await?;
-        self.worker.watcher.hear(Stage::Reviewed(&report)).await;
-        Ok(())
+        self.attempts(runs).send_back(&mut task, opinion, checked).await.map(|()| true)
     }
 
     /// The task is finished last, so that a later run finds whatever a kill has left undone.
@@ -289,6 +237,10 @@ impl Job<'_> {
         }
         Ok(())
     }
+}
+
+pub(super) fn in_conflict(paths: Vec<String>, work: &Work) -> Vec<Obstacle> {
+    paths.into_iter().map(|path| Obstacle::Conflict(path, work.commit.clone())).collect()
 }
 
 /// Whether nothing in the history says that a task in progress has halted.

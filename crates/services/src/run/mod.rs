@@ -3,6 +3,7 @@
 mod attempts;
 pub mod jobs;
 mod landing;
+mod opening;
 pub mod parallel;
 pub mod serial;
 mod setup;

@@ -1,6 +1,6 @@
 //! `run --jobs`: which tasks to work on at once, and when to stop.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::future::poll_fn;
 use std::path::Path;
 use std::pin::pin;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use donegate_domain::job::JobName;
 use donegate_domain::task::{Status, Summary};
-use donegate_domain::{ErrorKind, Result, TaskId};
+use donegate_domain::{Error, ErrorKind, Result, TaskId};
 use donegate_ports::{Agent, Query};
 use futures_util::StreamExt;
 use futures_util::future::select;
@@ -68,20 +68,30 @@ impl ParallelRun<'_> {
     }
 
     async fn work_through(&self, run: &mut Run) -> Result<()> {
-        let Jobs { home, checkouts, branches, .. } = self.jobs;
+        let Jobs { home, checkouts, .. } = self.jobs;
         let (policy, _lock) = home.begin(self.agent)?;
         checkouts.settle().await?;
-        let target = Target::of(home, branches, self.remote).await?;
+        let target = Target::of(self.jobs, self.remote).await?;
         target.catch_up().await?;
         let unfinished = home.unfinished_jobs().await?;
         let patience = self.timeout + policy.review_time();
-        let scheduled = self.schedule(run, &target, unfinished.into(), patience).await;
+        let scheduled = self.schedule(run, &target, unfinished, patience).await;
         let halted: HashSet<JobName> =
             run.halted.iter().map(|halt| JobName::of_task(&halt.id)).collect();
         let tidied = self.jobs.tidy(|job| !halted.contains(job)).await;
         scheduled.and(tidied)?;
         target.catch_up().await?;
-        if run.halted.is_empty() { home.require_none_waiting().await } else { Ok(()) }
+        if !run.halted.is_empty() {
+            return Ok(());
+        }
+        if let Some(task) = home.tasks.planned_here().await? {
+            return Err(Error::refused(format!(
+                "task {} is unfinished in this worktree itself",
+                task.id.short()
+            ))
+            .next("finish it by hand, or with `donegate run --commit`"));
+        }
+        home.require_none_waiting().await
     }
 
     /// Keeps the workers busy, first with the `unfinished` tasks of earlier runs. Whatever fails, those at work go on to their end.
@@ -89,7 +99,7 @@ impl ParallelRun<'_> {
         &self,
         run: &mut Run,
         target: &Target<'_>,
-        mut unfinished: VecDeque<Summary>,
+        mut unfinished: Vec<Summary>,
         patience: Duration,
     ) -> Result<()> {
         let mut running = FuturesUnordered::new();
@@ -100,12 +110,12 @@ impl ParallelRun<'_> {
         loop {
             let may_start = result.is_ok() && outages < MAX_OUTAGES;
             let free = if may_start { self.workers - running.len() } else { 0 };
-            let mut next: Vec<Summary> = unfinished.drain(..free.min(unfinished.len())).collect();
-            let ready = self.ready(&begun, free - next.len());
-            match beside(ready, &mut running, &mut ended).await {
-                Ok(ready) => next.extend(ready),
-                Err(error) => result = Err(error),
-            }
+            let is_idle = running.is_empty();
+            let next = self.next_tasks(&mut unfinished, &begun, free, is_idle);
+            let next = beside(next, &mut running, &mut ended).await.unwrap_or_else(|error| {
+                result = Err(error);
+                Vec::new()
+            });
             for task in next {
                 begun.insert(task.id.clone());
                 running.push(self.work_on(task, target));
@@ -144,14 +154,33 @@ impl ParallelRun<'_> {
         }
     }
 
-    /// Up to `count` ready tasks that this run has not begun.
-    async fn ready(&self, begun: &HashSet<TaskId>, count: usize) -> Result<Vec<Summary>> {
+    /// Up to `count` tasks to work on: the unfinished ones that can go on, then ready ones that this run has not begun.
+    async fn next_tasks(
+        &self,
+        unfinished: &mut Vec<Summary>,
+        begun: &HashSet<TaskId>,
+        count: usize,
+        is_idle: bool,
+    ) -> Result<Vec<Summary>> {
         if count == 0 {
             return Ok(Vec::new());
         }
-        let ready = self.jobs.home.lifecycle.ready_tasks(Some(begun.len() + count)).await?;
-        let ready = ready.into_iter().map(|task| task.summary);
-        Ok(ready.filter(|task| !begun.contains(&task.id)).take(count).collect())
+        let home = self.jobs.home;
+        // `task extend` can give a started task a new dependency.
+        let needed = unfinished.iter().flat_map(|task| task.after.clone()).collect();
+        let needed = home.tasks.summaries(needed).await?.into_iter();
+        let undone: HashSet<TaskId> =
+            needed.filter(|task| task.status != Status::Done).map(|task| task.id).collect();
+        let can_go_on = |task: &mut Summary| !task.after.iter().any(|id| undone.contains(id));
+        let mut next: Vec<Summary> = unfinished.extract_if(.., can_go_on).take(count).collect();
+        let ready = home.lifecycle.ready_tasks(Some(begun.len() + count)).await?.into_iter();
+        let ready = ready.map(|task| task.summary).filter(|task| !begun.contains(&task.id));
+        next.extend(ready.take(count - next.len()));
+        if next.is_empty() && is_idle {
+            // It halts at once, and says what it waits for.
+            next.extend(unfinished.pop());
+        }
+        Ok(next)
     }
 
     /// The tasks that other machines are at work on, and that pending ones wait for. None if waiting would bring nothing.
@@ -217,7 +246,7 @@ impl ParallelRun<'_> {
         let worker = self.crew.worker(task, &self.jobs.checkouts.folder(&name))?;
         let jobs = Jobs { wire_in: worker.wire_in.as_ref(), ..self.jobs };
         let job = Job { jobs, target, worker: &worker, task: &task.id, name };
-        let completed = job.complete().await;
+        let completed = Box::pin(job.complete()).await;
         match &completed {
             Ok(Some(finished)) => worker.watcher.hear(Stage::Finished(finished)).await,
             Ok(None) => {}

@@ -77,7 +77,7 @@ impl Pipeline<'_> {
     async fn complete(&self, task: &Task) -> Result<Finished> {
         let attempts = Attempts { runs: self.runs, agent: self.agent, watcher: self.watcher };
         let commit = async |task: &Task, tree: &TreeId| self.commit(task, tree).await;
-        let approved = attempts.until_committed(&task.id, commit).await?;
+        let approved = attempts.until_committed(&task.id, async |_: &Task| Ok(()), commit).await?;
         let task = self.runs.lifecycle.finish_task(Some(task.id.as_str())).await?;
         self.runs.finished(&task, approved.commit)
     }

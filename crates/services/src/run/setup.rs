@@ -40,13 +40,28 @@ pub(super) fn is_lacking(task: &Task, error: &Error) -> bool {
         && outage.checks.iter().any(|check| check.status == CheckState::Unavailable)
 }
 
-/// Whether a worktree that was set up by `line` is out of date once this file has changed.
+/// Whether a task that changes this file may break `line`, or have installed by hand what `line` does not.
 pub(super) fn depends_on(line: &str, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    is_lock_file(path) || MANIFESTS.contains(&name) || line.contains(name)
+    is_lock_file(path)
+        || path.contains("requirements")
+        || MANIFESTS.contains(&name)
+        || line.contains(name)
 }
 
 impl Jobs<'_> {
+    /// A policy that `init --local` wrote is in no commit, and so in no new worktree.
+    pub(super) async fn require_policy_in(&self, commit: &CommitId) -> Result<()> {
+        let tree = self.home.commits.tree_of(commit.as_str()).await?;
+        self.home.policies.text_in(&tree).await?.map(drop).ok_or_else(|| {
+            Error::usage(format!(
+                "commit {} has no {FILE}, so a worktree of it has no policy",
+                commit.short()
+            ))
+            .next("commit one; after `donegate init --local`, `donegate init` lets git see it")
+        })
+    }
+
     /// The line in the policy of this commit, which must be one that a person or the gate has accepted.
     pub(super) async fn setup_in(&self, commit: &CommitId) -> Result<Option<String>> {
         let tree = self.home.commits.tree_of(commit.as_str()).await?;
@@ -55,19 +70,20 @@ impl Jobs<'_> {
     }
 
     /// Gives the job a new worktree with this work checked out, and runs `setup` there.
+    ///
+    /// If it fails only with the work, the worktree is set up without, and its failure comes with it.
     pub(super) async fn make(
         &self,
         job: &JobName,
         work: &Work,
         setup: Option<&str>,
-    ) -> Result<Runs> {
+    ) -> Result<(Runs, Option<Error>)> {
         match self.make_at(job, &work.commit, setup).await {
-            // The work may have broken a manifest. Then it is for the checks to say so, and for the agent to mend.
-            Err(_) if work.commit != work.base => {
+            Err(error) if setup.is_some() && work.commit != work.base => {
                 let runs = self.make_at(job, &work.base, setup).await?;
-                self.checkouts.switch(job, &work.commit).await.map(|()| runs)
+                self.checkouts.switch(job, &work.commit).await.map(|()| (runs, Some(error)))
             }
-            made => made,
+            made => made.map(|runs| (runs, None)),
         }
     }
 

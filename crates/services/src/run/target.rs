@@ -1,11 +1,11 @@
 //! The branch that a parallel run lands on, here and on a remote.
 
-use donegate_domain::policy::FILE;
 use donegate_domain::{CommitId, Error, Result, text};
 use donegate_ports::{Branches, Work};
 use futures_util::lock::Mutex;
 
 use super::Runs;
+use super::jobs::Jobs;
 
 pub(super) struct Target<'a> {
     pub branch: String,
@@ -18,11 +18,8 @@ pub(super) struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// The branch that the user is on. A task's worktree would lack whatever they have not committed.
-    pub async fn of(
-        home: &'a Runs,
-        branches: &'a dyn Branches,
-        remote: Option<&'a str>,
-    ) -> Result<Self> {
+    pub async fn of(jobs: Jobs<'a>, remote: Option<&'a str>) -> Result<Self> {
+        let Jobs { home, branches, .. } = jobs;
         let head = home.commits.head().await?;
         let (Some(branch), Some(commit)) = (head.branch, head.commit) else {
             return Err(Error::usage(
@@ -30,17 +27,15 @@ impl<'a> Target<'a> {
             )
             .next("commit, or make a branch with `git switch -c NAME`"));
         };
+        jobs.require_policy_in(&commit).await?;
+        branches.require_identity().await?;
         let dirty = home.uncommitted(&commit).await?;
         if !dirty.is_empty() {
-            let next = match dirty.iter().any(|path| path == FILE) {
-                true => format!("commit them, {FILE} above all, then run again"),
-                false => "commit or stash them, then run again".into(),
-            };
             let files = text::list(dirty, 5);
             let cause = format!(
                 "a parallel run needs a clean worktree, and this one has uncommitted changes: {files}"
             );
-            return Err(Error::usage(cause).next(next));
+            return Err(Error::usage(cause).next("commit or stash them, then run again"));
         }
         Ok(Self { branch, turn: Mutex::new(()), home, branches, remote })
     }

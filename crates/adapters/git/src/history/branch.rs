@@ -9,7 +9,7 @@ use crate::object::Oid;
 use crate::objects::reader::Ask;
 use crate::repository::REMOTE_DEFAULTS;
 
-const LOCAL_DEFAULTS: [&str; 3] = ["refs/heads/main", "refs/heads/master", "refs/heads/trunk"];
+pub const LOCAL_DEFAULTS: [&str; 3] = ["refs/heads/main", "refs/heads/master", "refs/heads/trunk"];
 const MAX_MESSAGES: usize = 20;
 const UNSHALLOW: &str =
     "run `git fetch --unshallow origin`; in GitHub Actions, check out with `fetch-depth: 0`";

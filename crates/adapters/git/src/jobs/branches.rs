@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::mem::ManuallyDrop;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use donegate_domain::{CommitId, Error, Result, text};
@@ -10,12 +11,14 @@ use donegate_ports::Branches;
 use donegate_process::Output;
 
 use super::{GitJobs, changing};
-use crate::repository::Repository;
+use crate::history::branch::LOCAL_DEFAULTS;
+use crate::repository::{REMOTE_DEFAULTS, Repository};
 use crate::{files, object};
 
 /// In the shared folder, the latest landings, one commit a line.
 const LANDED_FILE: &str = "landed";
 const REMEMBERED_LANDINGS: usize = 2_000;
+const INDEX_WAIT: Duration = Duration::from_secs(3);
 /// The codes with which git refuses, or fails.
 const ANY_ENDING: &[i32] = &[0, 1, 128];
 
@@ -30,6 +33,24 @@ impl Branches for GitJobs {
     async fn commit_of(&self, revision: &str) -> Result<CommitId> {
         let commit = self.home.resolve(revision, "commit").await?;
         commit.map(CommitId::new).ok_or_else(|| self.home.unknown_revision(revision))
+    }
+
+    async fn default_branch(&self) -> Result<Option<String>> {
+        for name in [REMOTE_DEFAULTS, LOCAL_DEFAULTS].concat() {
+            let git = self.home.repository.git("rev-parse --quiet --verify --abbrev-ref");
+            if let Some(short) = git.arg(name).answer().await? {
+                return Ok(Some(short));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn require_identity(&self) -> Result<()> {
+        let known = self.home.repository.git("var GIT_COMMITTER_IDENT").answer().await?;
+        known.map(drop).ok_or_else(|| {
+            Error::usage("git does not know who you are, so no work could be committed")
+                .next("set `git config user.name` and `user.email`, then run again")
+        })
     }
 
     async fn contains(&self, commit: &CommitId, ancestor: &CommitId) -> Result<bool> {
@@ -87,6 +108,12 @@ impl Branches for GitJobs {
     }
 
     async fn fast_forward(&self, commit: &CommitId) -> Result<()> {
+        // An editor's `git status` takes the index for a moment.
+        let index_lock = self.home.repository.git_dir.join("index.lock");
+        let began = Instant::now();
+        while index_lock.exists() && began.elapsed() < INDEX_WAIT {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
         let merge = "merge --quiet --ff-only --no-squash --no-autostash --no-overwrite-ignore";
         let merge = changing(&self.home.repository, merge)?.arg(object::checked(commit)?);
         // Dropped at Ctrl-C, git would stop with half of the user's files moved.
@@ -98,7 +125,7 @@ impl Branches for GitJobs {
             return Ok(());
         }
         Err(Error::refused(format!("cannot move the branch in this worktree: {}", said(&merged)))
-            .next("commit or stash your edits, then run again; the work stays approved"))
+            .next("commit or stash your edits, or mend what else git reports, then run again; the work stays approved"))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use donegate_domain::job::JobName;
-use donegate_domain::{CommitId, Error, Result};
+use donegate_domain::{CommitId, Error, Result, ignored};
 use donegate_fs::{Kind, Lock, LockMode, if_present};
 use donegate_ports::{Checkouts, Work, Worktree};
 
@@ -18,6 +18,8 @@ use crate::{GitWorkspace, files, object, paths};
 
 /// In git's folder for the worktree. While it is there, the files are the job's work, on the commit that it names.
 const BASE_FILE: &str = "donegate/base";
+/// Beside it, all that the worktree had and git did not track once it was set up.
+const AFTER_SETUP_FILE: &str = "donegate/after-setup";
 const LONGEST_SETTLING: Duration = Duration::from_secs(60);
 const NO_HOOKS: &[&str] =
     &["core.hooksPath=/dev/null", "core.fsmonitor=false", "rerere.enabled=false"];
@@ -74,6 +76,35 @@ impl GitJobs {
         written.map(drop).map_err(files::unwritable(&file))
     }
 
+    /// The untracked paths, ignored ones too, with a whole folder as one.
+    async fn others(&self, job: &JobName) -> Result<Vec<u8>> {
+        self.git(job, "ls-files -z --others --directory --no-empty-directory")?.bytes().await
+    }
+
+    /// A nested repository goes with the worktree, and with it any commit that was not pushed.
+    async fn require_nested_commits_pushed(
+        &self,
+        repository: &Repository,
+        work: &Work,
+    ) -> Result<()> {
+        let commits = [object::checked(&work.base)?, object::checked(&work.commit)?];
+        for delta in self.home.deltas(&commits).await? {
+            let Some(link) = delta.after.filter(|after| after.mode == object::GITLINK) else {
+                continue;
+            };
+            let Some(nested) = repository.nested(&delta.path) else { continue };
+            let holders = nested.git("for-each-ref --count=1 refs/remotes --contains");
+            if holders.arg(link.id.to_string()).answer().await?.is_none_or(|found| found.is_empty())
+            {
+                let path = paths::to_text(&delta.path);
+                return Err(Error::refused(format!(
+                    "{path} is a repository of its own, at a commit that has not been pushed"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     async fn head(&self, job: &JobName) -> Result<CommitId> {
         Ok(self.workspace(job)?.repository.head().await?.commit.unwrap_or_default())
     }
@@ -113,7 +144,26 @@ impl Checkouts for GitJobs {
     }
 
     async fn leave_out_untracked(&self, job: &JobName) -> Result<()> {
+        self.write(job, AFTER_SETUP_FILE, &self.others(job).await?)?;
         self.workspace(job)?.take_untracked_for_litter().await
+    }
+
+    async fn has_new_ignored_files(&self, job: &JobName) -> Result<bool> {
+        let workspace = self.workspace(job)?;
+        let earlier =
+            fs::read(workspace.repository.git_dir.join(AFTER_SETUP_FILE)).unwrap_or_default();
+        let earlier: BTreeSet<&[u8]> = object::records(&earlier).collect();
+        let others = self.others(job).await?;
+        let rules = workspace.litter.rules();
+        let is_of_a_tool = |path: &[u8]| {
+            let Some(folder) = path.strip_suffix(b"/") else { return rules.cover(path) };
+            let folder = workspace.root().join(paths::to_system(folder));
+            let file_in_it = format!("{}/file", folder.file_name().unwrap_or_default().display());
+            ignored::is_dependency(&file_in_it)
+                || ignored::is_build_output(&file_in_it)
+                || ignored::FOREIGN_FOLDER_MARKS.iter().any(|mark| folder.join(mark).exists())
+        };
+        Ok(object::records(&others).any(|path| !earlier.contains(path) && !is_of_a_tool(path)))
     }
 
     async fn switch(&self, job: &JobName, commit: &CommitId) -> Result<()> {
@@ -173,6 +223,10 @@ impl Checkouts for GitJobs {
     }
 
     async fn save(&self, job: &JobName, work: &Work) -> Result<()> {
+        let repository = self.repository(job);
+        if let Some(repository) = &repository {
+            self.require_nested_commits_pushed(repository, work).await?;
+        }
         let reference = format!("refs/{}", job.saved_work());
         let update = changing(&self.home.repository, "update-ref")?.settings(NO_HOOKS);
         let update = match work.commit == work.base {
@@ -180,7 +234,7 @@ impl Checkouts for GitJobs {
             false => update.args([reference, object::checked(&work.commit)?]),
         };
         update.bytes().await?;
-        let Some(repository) = self.repository(job) else { return Ok(()) };
+        let Some(repository) = repository else { return Ok(()) };
         let file = repository.git_dir.join(BASE_FILE);
         if_present(fs::remove_file(&file)).map(drop).map_err(files::unwritable(&file))
     }

@@ -1,10 +1,12 @@
 //! Committing a worktree's files as its user would, with their hooks and signature.
 
-use donegate_domain::{CommitId, Result};
+use donegate_domain::{CommitId, Error, Result, text};
 use donegate_fs::Kind;
 
 use crate::cli::Git;
 use crate::{GitWorkspace, files, jobs, paths};
+
+const SHOWN_OUTPUT: usize = 4_000;
 
 impl GitWorkspace {
     pub(crate) async fn commit_except(
@@ -19,14 +21,21 @@ impl GitWorkspace {
             return Ok(None);
         }
         let commit = self.git_except("commit --quiet --cleanup=whitespace", except)?;
-        commit.arg(format!("--message={message}")).bytes().await?;
+        // Git's own failures have another code.
+        let committed = commit.arg(format!("--message={message}")).output(&[0, 1]).await?;
+        if !committed.success() {
+            return Err(Error::refused(text::shorten(
+                committed.stderr.text().trim(),
+                SHOWN_OUTPUT,
+            )));
+        }
         Ok(self.repository.head().await?.commit)
     }
 
     /// Stages all but these paths and litter.
     pub(crate) async fn stage_except(&self, except: &[String]) -> Result<()> {
         let left_out = [except, &self.litter_paths().await?].concat();
-        self.git_except("add --all", &left_out)?.bytes().await.map(drop)
+        self.git_except("add --all --sparse", &left_out)?.bytes().await.map(drop)
     }
 
     fn git_except(&self, line: &str, left_out: &[String]) -> Result<Git> {

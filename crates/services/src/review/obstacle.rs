@@ -1,4 +1,4 @@
-//! Storing that approved work did not survive a merge, as a rejection that its agent is shown.
+//! Storing that approved work cannot be committed or land, as a rejection that its agent is shown.
 
 use donegate_domain::Result;
 use donegate_domain::review::{GateReport, Judge, Opinion};
@@ -9,8 +9,8 @@ use super::{Evidence, Judged, Reviews};
 use crate::checks::Checked;
 
 impl Reviews {
-    /// The worktree holds the merged work, and the task starts from what it was merged with.
-    pub(crate) async fn reject_merge(
+    /// Rejects the tree as it is now.
+    pub(crate) async fn reject(
         &self,
         task: &mut Task,
         opinion: Opinion,
