@@ -30,6 +30,17 @@ fn a_push_waits_for_the_gate_and_the_stop_replays_its_verdict() {
 }
 
 #[test]
+fn a_push_through_an_alias_or_a_script_waits_for_the_gate() {
+    let project = project("");
+    project.git(&["config", "alias.p", "push"]);
+    let chat = project.chat("claude");
+    chat.prompt("Speed it up");
+    chat.sh("echo broken > work.txt && echo 'git push' > ../ship.sh && git commit -qam work");
+    chat.shell("git p origin main").denies("GAPS");
+    chat.shell("sh ../ship.sh").denies("GAPS");
+}
+
+#[test]
 fn what_is_pushed_must_be_what_is_reviewed() {
     let project = project("");
     let chat = project.chat("claude");
@@ -70,7 +81,7 @@ fn a_line_that_edits_and_pushes_is_denied() {
 }
 
 #[test]
-fn a_push_by_a_script_is_no_persons_merge() {
+fn a_push_that_no_hook_could_see_is_no_persons_merge() {
     let project = project("");
     project.advise(reply("GAPS"));
     let chat = project.chat("claude");
@@ -78,7 +89,7 @@ fn a_push_by_a_script_is_no_persons_merge() {
     chat.stop("NOT DONE: out of room");
     let later = project.chat("claude").named("later");
     later.prompt("Ship it");
-    later.sh("git commit -qam work && git -c alias.ship='push -q origin main' ship");
+    later.sh("git commit -qam work && verb=push && git $verb -q origin main");
     later.stop("Shipped.");
     project.advise(reply("APPROVE"));
     later.turn("Write a note", "note.txt", "a note").tells("APPROVE");

@@ -95,6 +95,20 @@ fn a_run_that_the_agent_steered_or_wrote_after_is_not_reused() {
 }
 
 #[test]
+fn a_run_in_a_shell_that_the_agent_exported_to_is_not_reused() {
+    for (earlier, runs) in [("export ONLY=none", 2), ("source .venv/bin/activate", 1)] {
+        let project = Project::scripted();
+        let chat = project.chat("claude");
+        chat.prompt("Do the work.");
+        chat.edit("work.txt", "done");
+        chat.shell(earlier).is_silent();
+        agent_checks(&chat, "donegate check", &[]).exits(0);
+        chat.stop("Done.").tells("APPROVE");
+        assert_eq!(project.check_runs(), runs, "{earlier}");
+    }
+}
+
+#[test]
 fn a_check_runs_again_for_one_that_waits_for_it_and_must_run() {
     let checks =
         [logging("build", ""), logging("unit", "needs = [\"build\"]"), logging("lint", "")];

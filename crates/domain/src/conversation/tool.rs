@@ -27,6 +27,8 @@ pub struct ToolUse {
     pub places: Vec<std::path::PathBuf>,
     /// Apart from reading, it only has donegate run the checks or say how things stand.
     pub only_calls_gate: bool,
+    /// It changes the variables of the agent's shell, which some hosts keep for later calls.
+    pub exports: bool,
     /// It writes the setting that turns all hooks off.
     pub disables_hooks: bool,
     /// It names donegate, and nests too deep to tell what it runs.

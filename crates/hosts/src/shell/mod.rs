@@ -1,6 +1,8 @@
 //! What a shell line would do, as far as its words tell. This stops slips and shortcuts, not a determined program.
 
+mod aliases;
 mod push;
+mod scripts;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -14,11 +16,14 @@ use crate::hosts::setups;
 use crate::paths::{MAX_FOLDER_BYTES, disables_hooks, resolve};
 use crate::places::{Places, path_in};
 use push::{GitCall, Pushes};
+use scripts::Scripts;
 
 /// A longer line is not parsed. Hosts cannot pass one as an argument either.
 const MAX_BYTES: usize = 1 << 20;
 /// Bytes that one line may make us go through. Each nested here-document is read twice, which doubles at every level.
 const MAX_WORK: usize = 4 * MAX_BYTES;
+/// Commands of one line that are followed into their scripts.
+const MAX_FOLLOWED: usize = 64;
 /// Programs that run a command given among their arguments.
 const WRAPPERS: &[&str] = &[
     "builtin", "command", "direnv", "doas", "env", "exec", "flock", "ionice", "mise", "nice",
@@ -58,6 +63,7 @@ pub(crate) fn read(line: &str, start: &Start<'_>) -> ToolUse {
         places: Places::default(),
         pushes: Pushes::default(),
         work_left: MAX_WORK,
+        scripts_left: MAX_FOLLOWED,
         sets_variable: false,
     };
     if !start.subfolder.is_empty() {
@@ -92,6 +98,7 @@ struct Reading<'a> {
     places: Places,
     pushes: Pushes,
     work_left: usize,
+    scripts_left: usize,
     sets_variable: bool,
 }
 
@@ -122,6 +129,7 @@ impl Reading<'_> {
             }
             let (prefixes, words) = command.split_prefixes();
             self.sets_variable |= prefixes.iter().any(|word| is_assignment(word));
+            self.tool.exports |= depth == 0 && exports(words);
             self.command(words, command.input.as_deref(), depth)?;
         }
         Ok(())
@@ -149,7 +157,7 @@ impl Reading<'_> {
                 let mut after_flag = arguments.iter().skip_while(|flag| !takes_line(flag));
                 match after_flag.find(|word| !word.starts_with('-')).map(String::as_str).or(input) {
                     Some(line) => self.line(line, depth + 1)?,
-                    None => self.may_write(arguments),
+                    None => self.start(words),
                 }
             }
             name if WRAPPERS.contains(&name) => {
@@ -165,7 +173,7 @@ impl Reading<'_> {
                 self.tool.reach = Reach::Runs;
                 match arguments.iter().position(is_known) {
                     Some(wrapped) => self.command(&arguments[wrapped..], input, depth + 1)?,
-                    None => self.may_write(arguments),
+                    None => self.start(words),
                 }
             }
             // Their arguments are often messages, which may well speak of the gate's state.
@@ -189,7 +197,7 @@ impl Reading<'_> {
             }
             name => {
                 self.pushes.has_edited |= EDITORS.contains(&name);
-                self.may_write(arguments);
+                self.start(words);
             }
         }
         Ok(())
@@ -210,8 +218,17 @@ impl Reading<'_> {
         }
         let trees = call.options.iter().filter(|option| option.starts_with("--work-tree="));
         self.name_places(&folder, trees.chain(call.arguments));
-        self.pushes.git(call);
+        Scripts::new(&mut self.pushes, self.home).git(call, &folder);
         Ok(())
+    }
+
+    /// Any other program, which may be a script of the project's.
+    fn start(&mut self, words: &[String]) {
+        self.may_write(&words[1..]);
+        if self.scripts_left > 0 {
+            self.scripts_left -= 1;
+            Scripts::new(&mut self.pushes, self.home).command(words, &self.folder);
+        }
     }
 
     /// The folder that `cd to` leads to.
@@ -283,6 +300,15 @@ impl Reading<'_> {
             }
             _ => self.tool.actions.extend(Action::ALL.iter().filter(is_meant)),
         }
+    }
+}
+
+/// Whether a command changes the variables that later ones get. Entering a Python environment steers no test.
+fn exports(words: &[String]) -> bool {
+    match words.first().map(String::as_str) {
+        Some("export" | "unset" | "declare" | "typeset") => true,
+        Some("source" | ".") => !words.last().is_some_and(|file| file.ends_with("/activate")),
+        _ => false,
     }
 }
 

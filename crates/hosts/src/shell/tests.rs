@@ -269,3 +269,66 @@ fn the_gates_state_is_guarded_in_any_letter_case() {
     assert!(tool("echo > .GIT/donegate/id").check(Actor::Orchestrator).is_err());
     assert!(tool("echo 'disableAllHooks: true' > .Qwen/settings.json").disables_hooks);
 }
+
+#[test]
+fn a_push_is_followed_into_aliases_and_scripts_where_it_is_sure_to_be_reached() {
+    let project = tempfile::tempdir().unwrap();
+    let folder = project.path();
+    std::fs::create_dir(folder.join(".git")).unwrap();
+    for (name, text) in [
+        (
+            ".git/config",
+            "[alias]\n\tp = push\n\tst = status\n\tloop = loop\n[include]\n\tpath = ../more\n",
+        ),
+        ("more", "[alias]\n\tup = \"!f() { git commit -am \\\"$1\\\" && git p; }; f\"\n"),
+        (".gitconfig", "[alias]\r\n\tsend = !git push\r\n"),
+        (
+            "ship.sh",
+            "#!/bin/sh\ncd \"$(dirname \"$0\")\"\nif [ -z \"$A\" ]; then exit 1; fi\ngit push\n",
+        ),
+        (
+            "dev.sh",
+            "ship() {\n git push\n}\ncase $1 in\n ship) git push;;\nesac\n[ \"$1\" = up ] && git push\n",
+        ),
+        ("test.sh", "cd \"$(mktemp -d)\"\ngit push\n"),
+        ("Makefile", "test:\n\tpytest\nship: test send\nsend:\n\t@git push\nloop: loop\n"),
+        (
+            "package.json",
+            r#"{"scripts": {"test": "jest", "release": "tsc", "postrelease": "make ship"}}"#,
+        ),
+    ] {
+        std::fs::write(folder.join(name), text).unwrap();
+    }
+    let push = |line: &str| read(line, &Start { folder, subfolder: "", home: Some(folder) }).push;
+    for line in [
+        "git p",
+        "git send",
+        "git up done",
+        "git -c alias.x=push x",
+        "sh ship.sh",
+        "./ship.sh",
+        "timeout 9 ./ship.sh",
+        "make ship",
+        "npm run release",
+        "yarn release",
+    ] {
+        assert!(push(line).is_some(), "{line}");
+    }
+    for line in [
+        "git st",
+        "git loop",
+        "git p --dry-run",
+        "sh dev.sh test",
+        "sh test.sh",
+        "cat ship.sh",
+        "sh -n ship.sh",
+        "make test",
+        "make loop",
+        "make -n ship",
+        "npm test",
+    ] {
+        assert_eq!(push(line), None, "{line}");
+    }
+    assert_eq!(push("git p origin topic").unwrap().sources, ["topic"]);
+    assert!(push("git up done").unwrap().commits_first);
+}

@@ -13,6 +13,9 @@ use crate::local::Local;
 
 const BUCKET: &str = "turns";
 const NAME: &str = "watch";
+/// The latest conversations whose shell may hold variables that the review's own run would not have.
+const EXPORTERS: &str = "exporters";
+const MAX_EXPORTERS: usize = 64;
 
 #[derive(Serialize, Deserialize)]
 struct Watch {
@@ -33,14 +36,33 @@ enum State {
     ExpectsRun,
 }
 
-pub(crate) fn before_tool(local: &Local, tool: &ToolUse, now: Timestamp) -> Result<()> {
+pub(crate) fn before_tool(
+    local: &Local,
+    conversation: &str,
+    tool: &ToolUse,
+    now: Timestamp,
+) -> Result<()> {
+    if tool.exports {
+        let mut exporters = exporters(local)?;
+        exporters.retain(|other| other != conversation);
+        exporters.insert(0, conversation.into());
+        exporters.truncate(MAX_EXPORTERS);
+        local.put(BUCKET, EXPORTERS, &exporters)?;
+    }
     if tool.only_calls_gate {
-        expect_checks(local, now)
+        match exporters(local)?.iter().any(|other| other == conversation) {
+            true => end(local),
+            false => expect_checks(local, now),
+        }
     } else if tool.may_write() {
         end(local)
     } else {
         Ok(())
     }
+}
+
+fn exporters(local: &Local) -> Result<Vec<String>> {
+    Ok(local.get(BUCKET, EXPORTERS)?.unwrap_or_default())
 }
 
 /// Between turns no hook sees what is run. Only after an executor's may the watch go on, under `run`.

@@ -49,7 +49,7 @@ impl ToolWatch {
         let edited = tool.paths.iter().filter(|_| tool.reach == Reach::Edits);
         let files: Vec<String> = edited.filter_map(inside).collect();
         let now = self.clock.now();
-        let mut watched = watch::before_tool(&self.local, tool, now);
+        let mut watched = watch::before_tool(&self.local, conversation, tool, now);
         if tool.may_write() {
             watched = watched.and(note_unended(&self.local, conversation));
         }
