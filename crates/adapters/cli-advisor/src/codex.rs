@@ -40,6 +40,7 @@ impl AgentCli for Codex {
             call.settings.effort.map(|effort| format!("--config=model_reasoning_effort={effort}"));
         Ok(process
             .args(effort)
+            .args(without_servers(&user_settings().unwrap_or_default()))
             .arg("--output-schema")
             .arg(schema)
             .arg("-")
@@ -70,6 +71,21 @@ impl AgentCli for Codex {
         let messages = json_values(&printed).filter_map(|event| message(&event));
         messages.filter(|message| message.trim_start().starts_with('{')).last()
     }
+}
+
+fn user_settings() -> Option<String> {
+    let own = std::env::var_os("CODEX_HOME").map(Into::into);
+    let home = own.or_else(|| Some(std::env::home_dir()?.join(".codex")))?;
+    std::fs::read_to_string(home.join("config.toml")).ok()
+}
+
+/// An MCP server's tools run outside the sandbox. Codex merges tables, so each server is turned off by its name.
+fn without_servers(settings: &str) -> Vec<String> {
+    let settings: Value = toml::from_str(settings).unwrap_or_default();
+    let names = settings["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys());
+    // Codex would split a name at its dot, and starts no server that has one.
+    let names = names.filter(|name| !name.contains(['.', '=']));
+    names.map(|name| format!("--config=mcp_servers.{name}.enabled=false")).collect()
 }
 
 fn message(event: &Value) -> Option<String> {
@@ -112,4 +128,14 @@ fn deny(path: impl AsRef<Path>) -> String {
 /// A JSON string is a TOML string too.
 fn quoted(path: impl AsRef<Path>) -> Value {
     path.as_ref().to_string_lossy().into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_of_the_users_servers_is_turned_off() {
+        let settings = "model = \"m\"\n[mcp_servers.files]\ncommand = \"serve\"\n";
+        assert_eq!(super::without_servers(settings), ["--config=mcp_servers.files.enabled=false"]);
+        assert!(super::without_servers("model = ").is_empty());
+    }
 }

@@ -13,8 +13,13 @@ pub struct Gemini;
 impl AgentCli for Gemini {
     const PROGRAM: &str = "gemini";
     // Headless, the default approval mode offers no tool that writes. `plan` is looser.
-    const FLAGS: &[&str] =
-        &["--output-format=json", "--approval-mode=default", "--extensions=none"];
+    const FLAGS: &[&str] = &[
+        "--output-format=json",
+        "--approval-mode=default",
+        "--extensions=none",
+        // An empty list would allow all of the user's servers, so it names one that nobody has.
+        "--allowed-mcp-server-names=donegate-allows-none",
+    ];
 
     // It obeys every GEMINI.md in a folder that it may read, and no setting turns that off.
     const READS_PROJECT: bool = false;
