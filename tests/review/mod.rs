@@ -11,6 +11,7 @@ mod fallbacks;
 mod false_green;
 mod head;
 mod ignored_source;
+mod indirect;
 mod limits;
 mod litter;
 mod loopholes;

@@ -1,5 +1,7 @@
+use std::path::Path;
+
 use async_trait::async_trait;
-use donegate_domain::check::CheckRun;
+use donegate_domain::check::{CheckRun, SettingsFile};
 use donegate_domain::policy::Check;
 use donegate_domain::scan::ScanReport;
 use donegate_domain::secrets::Secrets;
@@ -20,6 +22,22 @@ pub trait CheckRunner: Send + Sync {
     ///
     /// The timeout, or dropping the future, ends every process that the check started.
     async fn run(&self, check: &Check, files: &[String], secrets: &Secrets) -> CheckRun;
+
+    /// The same, in a copy of the worktree.
+    async fn run_in(
+        &self,
+        copy: &Path,
+        check: &Check,
+        files: &[String],
+        secrets: &Secrets,
+    ) -> CheckRun;
+
+    /// Where the known linters that a check starts may keep their settings.
+    fn settings_files(&self, check: &Check) -> Vec<SettingsFile>;
+
+    /// The folders of the workspace's packages whose manifests say that they need, directly or not, another package
+    /// that holds one of the `changed` files. `files` are all of the project's.
+    fn dependents(&self, files: &[String], changed: &[String]) -> Vec<String>;
 }
 
 /// Searches a change for shortcuts.

@@ -111,6 +111,9 @@ impl Finished<'_> {
         self.line
             .step_after_tests()
             .or_else(|| self.log.unexplained(code, self.reported.as_deref(), self.text))
+            .or_else(|| {
+                log::fault_after_tests(self.text).filter(|_| !self.line.shows_all_runners())
+            })
             .or_else(|| self.is_cut.then(|| "its output was too long to read".into()))
     }
 

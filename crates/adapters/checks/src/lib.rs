@@ -31,7 +31,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 pub use detect::{Survey, detect};
-use donegate_domain::check::{CheckResult, CheckRun, Ending, TestCase};
+use donegate_domain::check::{CheckResult, CheckRun, Ending, SettingsFile, TestCase};
 use donegate_domain::policy::Check;
 use donegate_domain::secrets::Secrets;
 use donegate_ports::CheckRunner;
@@ -87,9 +87,27 @@ pub struct ShellChecks {
 #[async_trait]
 impl CheckRunner for ShellChecks {
     async fn run(&self, check: &Check, files: &[String], secrets: &Secrets) -> CheckRun {
-        self.run_in_batches(check, files, secrets).await.unwrap_or_else(|error| {
+        self.run_in(&self.root, check, files, secrets).await
+    }
+
+    async fn run_in(
+        &self,
+        copy: &Path,
+        check: &Check,
+        files: &[String],
+        secrets: &Secrets,
+    ) -> CheckRun {
+        self.run_in_batches(copy, check, files, secrets).await.unwrap_or_else(|error| {
             CheckRun::bare(Ending::Unstartable(format!("could not start: {error}")))
         })
+    }
+
+    fn settings_files(&self, check: &Check) -> Vec<SettingsFile> {
+        detect::settings_files(&ShellLine::read(&check.run, &self.root), &self.root)
+    }
+
+    fn dependents(&self, files: &[String], changed: &[String]) -> Vec<String> {
+        detect::dependents(&self.root, files, changed)
     }
 }
 
@@ -111,6 +129,7 @@ impl ShellChecks {
     /// The batches share the check's timeout.
     async fn run_in_batches(
         &self,
+        folder: &Path,
         check: &Check,
         files: &[String],
         secrets: &Secrets,
@@ -119,13 +138,14 @@ impl ShellChecks {
         let time_left = || check.timeout.0.saturating_sub(began.elapsed());
         let is_green = |run: &CheckRun| CheckResult::assess(check, run).is_green();
         let mut batches = batches::split(files).into_iter();
-        let mut all =
-            self.attempt(check, batches.next().unwrap_or_default(), time_left(), secrets).await?;
+        let mut all = self
+            .attempt(folder, check, batches.next().unwrap_or_default(), time_left(), secrets)
+            .await?;
         for batch in batches {
             if !is_green(&all) {
                 break;
             }
-            let run = self.attempt(check, batch, time_left(), secrets).await?;
+            let run = self.attempt(folder, check, batch, time_left(), secrets).await?;
             // Joined, one batch's known failure would excuse another's exit code.
             all = match is_green(&run) {
                 true => batches::join(all, run),
@@ -137,12 +157,13 @@ impl ShellChecks {
 
     async fn attempt(
         &self,
+        folder: &Path,
         check: &Check,
         files: Vec<OsString>,
         timeout: Duration,
         secrets: &Secrets,
     ) -> std::io::Result<CheckRun> {
-        let root = donegate_fs::real_path(&self.root)?;
+        let root = donegate_fs::real_path(folder)?;
         let scratch = Scratch::new(&root)?;
         let line = ShellLine::read(&check.run, &root);
         let reports = Reports::before_run(scratch.report(), &line, &root);
@@ -155,7 +176,7 @@ impl ShellChecks {
             // The shell takes its first argument as its own name.
             .arg("sh")
             .args(files)
-            .dir(&self.root)
+            .dir(folder)
             .without(WITHHELD_VARIABLES)
             // With `/`, which Windows takes too, since a shell that the check starts would drop each `\`.
             .env(REPORT_VARIABLE, scratch.report().to_string_lossy().replace(MAIN_SEPARATOR, "/"))

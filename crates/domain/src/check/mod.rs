@@ -3,12 +3,14 @@
 mod known_failures;
 mod lines;
 mod nearby;
+mod settings;
 mod silenced;
 
 use donegate_test_runners::id::{dotted, endings};
 pub use lines::{QuickRun, digest_of_files};
 pub use nearby::NearbyTests;
 use serde::{Deserialize, Serialize};
+pub use settings::SettingsFile;
 
 use crate::policy::Check;
 use crate::review::{Finding, Source};

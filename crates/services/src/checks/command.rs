@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::CheckSuite;
 use super::order::with_awaited;
-use super::plan::Plan;
+use super::plan::{Plan, skip_for_any_path};
 use crate::ReviewRequest;
 use crate::conversations::Conversations;
 use crate::finder::TaskFinder;
@@ -89,13 +89,18 @@ impl Checks {
             Some(conversation) => conversation.start,
             None => self.commits.branch_base(None, self.clock.now()).await?.start,
         };
-        let changes = self.trees.changes(&self.commits.base_for(&start).await?, tree).await?;
+        let base = self.commits.base_for(&start).await?;
+        let changes = self.trees.changes(&base, tree).await?;
         let paths = scope::paths(&changes);
         let qa_required = policy.requires_qa(Tier::Feature, &paths);
         let skip = |check: &Check| check.skip_reason(Tier::Feature, qa_required, &paths);
+        let goes_by_paths = |check| skip_for_any_path(check, Tier::Feature, qa_required).is_none();
         let plan = Plan {
             checks: &policy.checks,
             skips: policy.checks.iter().map(skip).collect(),
+            goes_by_paths: policy.checks.iter().map(goes_by_paths).collect(),
+            all_files: Default::default(),
+            base: Some(&base),
             tree,
             changes: &changes,
             secrets: &self.secrets.under(Some(&policy)),
@@ -111,7 +116,7 @@ impl Checks {
         plan.failed_first = false;
         // A result that a sandbox handed out could be forged, so none is kept there.
         plan.watch = self.conversations.take_watch().unwrap_or_default();
-        let results = self.suite.run_plan(&plan).await?.results;
+        let results = self.suite.run_plan(&mut plan).await?.results;
         let wanted = results.into_iter().zip(is_wanted).filter(|(_, is_wanted)| *is_wanted);
         let checks: Vec<CheckResult> = wanted.map(|(result, _)| result).collect();
         let any = |state| checks.iter().any(|check| check.status == state);
@@ -151,6 +156,7 @@ fn select(plan: &mut Plan<'_>, names: &[String]) -> Result<Vec<bool>> {
     for (index, skip) in plan.skips.iter_mut().enumerate() {
         if !is_wanted[index] {
             *skip = Some("not asked for".into());
+            plan.goes_by_paths[index] = false;
         } else if named.contains(&index) || (plan.changes.is_empty() && needed(index)) {
             *skip = None;
         }

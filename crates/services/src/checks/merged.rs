@@ -7,7 +7,7 @@ use donegate_domain::secrets::Secrets;
 use donegate_domain::task::{EventKind, Task, Tier, Waiver};
 use donegate_domain::{Result, TreeId};
 
-use super::plan::Plan;
+use super::plan::{Plan, skip_for_any_path};
 use super::{CheckSuite, Checked};
 
 impl CheckSuite {
@@ -28,20 +28,28 @@ impl CheckSuite {
         let is_overridden = task
             .last_judgement()
             .is_some_and(|event| matches!(event.kind, EventKind::Overridden { .. }));
-        let skip = |check: &Check| {
+        let is_excused = |check: &Check| {
             let was_red = review
                 .iter()
                 .flat_map(|review| &review.checks)
                 .any(|result| result.name == check.name && result.status == CheckState::Failed);
             let is_waived = task.requirements.waives(&Waiver::Check { name: check.name.clone() });
-            if is_waived || is_overridden && was_red {
+            is_waived || is_overridden && was_red
+        };
+        let skip = |check: &Check| {
+            if is_excused(check) {
                 return Some("excused by a person".into());
             }
             check.skip_reason(tier, qa_required, &paths)
         };
-        let plan = Plan {
+        let goes_by_paths =
+            |check| !is_excused(check) && skip_for_any_path(check, tier, qa_required).is_none();
+        let mut plan = Plan {
             checks: &policy.checks,
             skips: policy.checks.iter().map(skip).collect(),
+            goes_by_paths: policy.checks.iter().map(goes_by_paths).collect(),
+            all_files: Default::default(),
+            base: None,
             tree,
             changes,
             secrets,
@@ -49,6 +57,6 @@ impl CheckSuite {
             failed_first: false,
             watch: None,
         };
-        self.run_plan(&plan).await
+        self.run_plan(&mut plan).await
     }
 }

@@ -1,18 +1,20 @@
 //! Runs a policy's checks: which of them, in what order, and which results still hold.
 
+mod before;
 pub mod command;
 mod merged;
 mod one;
 mod order;
 mod plan;
 mod reuse;
+mod widen;
 
 use std::sync::Arc;
 
 use donegate_domain::Result;
 use donegate_domain::check::{CheckResult, TestCase, TestStatus};
 use donegate_domain::task::Task;
-use donegate_ports::{CheckRunner, Progress, Snapshots, Step, Trees};
+use donegate_ports::{CheckRunner, Progress, Snapshots, Step, Trees, Worktree};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
@@ -41,17 +43,20 @@ use_case! {
         progress: Arc<dyn Progress>,
         snapshots: Arc<dyn Snapshots>,
         trees: Arc<dyn Trees>,
+        worktree: Arc<dyn Worktree>,
     }
 }
 
 impl CheckSuite {
     pub(crate) async fn run_checks(&self, task: &Task, context: &ReviewContext) -> Result<Checked> {
         let watch = self.conversations.take_watch()?;
-        self.run_plan(&Plan { watch, ..Plan::of_review(task, context) }).await
+        self.run_plan(&mut Plan { watch, ..Plan::of_review(task, context) }).await
     }
 
     /// Runs each check as soon as those that it waits for have passed.
-    async fn run_plan(&self, plan: &Plan<'_>) -> Result<Checked> {
+    async fn run_plan(&self, plan: &mut Plan<'_>) -> Result<Checked> {
+        self.widen(plan).await?;
+        let plan = &*plan;
         let mut reusable = self.reusable(plan)?;
         let mut order = Order::new(plan, |index| reusable[index].is_some());
         let mut running = FuturesUnordered::new();

@@ -42,6 +42,22 @@ impl CheckSuite {
             ran => ran.map(|ran| ran.result),
         };
         let mut ran = self.run_line(plan, check, &plan.files(index), Line::Run).await;
+        let is_red = ran.result.status == CheckState::Failed;
+        if let Some(all) = plan.all_files.get(&index).filter(|_| is_red) {
+            let mut must_pass = self.clean_before(plan, check).await?;
+            must_pass.extend(check.files_of(plan.changes));
+            let files: Vec<String> =
+                all.iter().filter(|path| must_pass.contains(*path)).cloned().collect();
+            if files.is_empty() {
+                let why = "no changed file to give it, and the rest was red before the change";
+                ran.result = CheckResult::skipped(check, why);
+                return Ok(ran);
+            }
+            if files.len() < all.len() {
+                ran = self.run_line(plan, check, &files, Line::Run).await;
+            }
+        }
+        self.require_tests_as_before(plan, check, &mut ran.result).await?;
         let Some(quick) = quick else { return Ok(ran) };
         let result = &mut ran.result;
         match (quick.status, result.status) {

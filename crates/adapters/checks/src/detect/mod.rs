@@ -14,11 +14,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use declared::Declared;
+use donegate_domain::check::SettingsFile;
 use donegate_domain::policy::Check;
 use donegate_ports::{Candidate, CandidateKind, Detected, LeftOut};
 use invocation::Invocation;
 use project::Project;
 use prose::Prose;
+use workspace::Workspace;
 
 use crate::shell_line::ShellLine;
 
@@ -55,6 +57,36 @@ pub fn detect(root: &Path, survey: &Survey<'_>) -> Detected {
     let mut listed = HashSet::new();
     found.left_out.retain(|one| listed.insert(one.what.clone()));
     Detected { setup: setup::line(&project), ..found }
+}
+
+/// Where the known linters that a line starts may keep their settings.
+pub fn settings_files(line: &ShellLine, root: &Path) -> Vec<SettingsFile> {
+    let mut signs = Vec::new();
+    // A linter's own launcher may be a shell script, as those in pnpm's `node_modules/.bin` are.
+    for command in line.written().iter().chain(line.commands()) {
+        let folder = root.join(&command.folder);
+        let Some(Invocation { tool, .. }) = Invocation::of(command) else { continue };
+        // `ruff format` reads the settings of `ruff check` too.
+        let tools = tools::TOOLS.iter().filter(|other| other.program == tool.program);
+        signs.extend(tools.flat_map(|tool| tool.settings).map(|sign| (*sign).to_owned()));
+        // As in `.eslintignore` and `.clang-format`.
+        signs.extend([format!(".{}", tool.program), ".editorconfig".into()]);
+        // As in `--config=lint/rules.toml`.
+        let values = command.words[1..].iter().filter_map(|word| word.rsplit('=').next());
+        let named = values.filter(|word| !tool.reads(word) && folder.join(word).is_file());
+        signs.extend(named.map(|word| project::file_name(word).to_owned()));
+    }
+    let file = |sign: String| match sign.split_once(':') {
+        Some((name, section)) => SettingsFile { name: name.into(), section: Some(section.into()) },
+        None => SettingsFile { name: sign, section: None },
+    };
+    signs.into_iter().map(file).collect()
+}
+
+/// The folders of the packages that need another in which a file has changed.
+pub fn dependents(root: &Path, files: &[String], changed: &[String]) -> Vec<String> {
+    let project = Project::new(root, &Survey { files, ..Survey::default() });
+    Workspace::all(&project).flat_map(|workspace| workspace.dependents(changed)).collect()
 }
 
 /// The existing check that has the candidate's name, or starts the same programs.

@@ -197,6 +197,25 @@ pub fn ended_early(log: &str, line: &ShellLine) -> bool {
     rust::ended_early(log, line) || python::ended_early(log) || javascript::ended_early(log)
 }
 
+/// A fault that is reported after the last summary of tests, as by a linter that the same program starts next.
+pub fn fault_after_tests(log: &str) -> Option<String> {
+    let summary = pattern!(
+        r"^(FAILED \(|test result: |FAIL\t|Tests: | +Tests +[0-9]|[#ℹ] fail [0-9])",
+        r"|^[= ]*[0-9]+ (failed|failing|examples?,|runs,)",
+    );
+    let fault = pattern!(
+        r"^( *--> )?[\w./\\-]+\.\w+(:[0-9]+:|\([0-9]+,[0-9]+\):).*",
+        r"|^ +[0-9]+:[0-9]+ +error .*|^([Ww]ould reformat|Diff in |\[warn\] Code style).*",
+    );
+    let after = &log[summary.find_iter(log).last()?.end()..];
+    // Python prints warnings in the same form as it exits.
+    let found = fault.find_iter(after).find(|line| !line.as_str().contains("Warning: "))?;
+    Some(format!(
+        "something else failed after the tests, so give it a check of its own: {}",
+        text::printable(found.as_str().trim())
+    ))
+}
+
 /// Each match of `heading`, with the text after it up to the next match or to `end`.
 fn sections<'a>(
     heading: &'a Regex,

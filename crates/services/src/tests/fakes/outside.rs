@@ -78,6 +78,18 @@ impl CheckRunner for Shell {
         let ending = Ending::Exited(output.contains("broken").into());
         CheckRun { output, executed: Some(1), ..CheckRun::bare(ending) }
     }
+
+    async fn run_in(&self, _: &std::path::Path, _: &Check, _: &[String], _: &Secrets) -> CheckRun {
+        CheckRun::bare(Ending::Unstartable("this repository has no copies".into()))
+    }
+
+    fn settings_files(&self, _: &Check) -> Vec<donegate_domain::check::SettingsFile> {
+        Vec::new()
+    }
+
+    fn dependents(&self, _: &[String], _: &[String]) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Finds each changed file that says "TODO".

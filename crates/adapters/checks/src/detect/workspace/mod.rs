@@ -45,6 +45,16 @@ impl<'a> Workspace<'a> {
             "go" => Kind::Go,
             _ => return None,
         };
+        Self::of_kind(project, kind)
+    }
+
+    /// Those of every ecosystem.
+    pub fn all(project: &'a Project<'a>) -> impl Iterator<Item = Self> {
+        let kinds = [Kind::Node, Kind::Cargo, Kind::Uv, Kind::Go].into_iter();
+        kinds.filter_map(move |kind| Self::of_kind(project, kind))
+    }
+
+    fn of_kind(project: &'a Project<'a>, kind: Kind) -> Option<Self> {
         let packages = kind.members(project);
         (!packages.is_empty()).then_some(Self { kind, top: project.top(), packages })
     }
@@ -121,6 +131,26 @@ impl<'a> Workspace<'a> {
         let holders =
             self.packages.iter().enumerate().filter(|(_, p)| is_within(path, p.folder.path));
         holders.max_by_key(|(_, p)| p.folder.path.len()).map_or(self.packages.len(), |(at, _)| at)
+    }
+
+    /// The folders of the packages that declare, directly or not, another in which a file has changed.
+    pub fn dependents(&self, changed: &[String]) -> Vec<String> {
+        let touched: BTreeSet<usize> = changed.iter().map(|path| self.owner(path)).collect();
+        let mut users = vec![BTreeSet::new(); self.packages.len() + 1];
+        let by_name: HashMap<&str, usize> =
+            self.packages.iter().enumerate().map(|(at, one)| (&*one.name, at)).collect();
+        for (at, package) in self.packages.iter().enumerate() {
+            for needed in package.requires.iter().filter_map(|name| by_name.get(&**name)) {
+                users[*needed].insert(at);
+            }
+        }
+        let affected: BTreeSet<usize> = touched
+            .into_iter()
+            .flat_map(|changed| {
+                reached(&users, changed).into_iter().filter(move |at| *at != changed)
+            })
+            .collect();
+        affected.into_iter().map(|at| self.packages[at].folder.path.to_owned()).collect()
     }
 
     /// For each package and then the root, those that it needs directly.
