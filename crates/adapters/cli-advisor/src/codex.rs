@@ -80,12 +80,12 @@ fn user_settings() -> Option<String> {
 }
 
 /// An MCP server's tools run outside the sandbox. Codex merges tables, so each server is turned off by its name.
-fn without_servers(settings: &str) -> Vec<String> {
+fn without_servers(settings: &str) -> Option<String> {
     let settings: Value = toml::from_str(settings).unwrap_or_default();
-    let names = settings["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys());
-    // Codex would split a name at its dot, and starts no server that has one.
-    let names = names.filter(|name| !name.contains(['.', '=']));
-    names.map(|name| format!("--config=mcp_servers.{name}.enabled=false")).collect()
+    let names = settings["mcp_servers"].as_object()?.keys();
+    let servers: Vec<String> =
+        names.map(|name| format!("{}={{enabled=false}}", quoted(name))).collect();
+    Some(format!("--config=mcp_servers={{{}}}", servers.join(",")))
 }
 
 fn message(event: &Value) -> Option<String> {
@@ -134,8 +134,12 @@ fn quoted(path: impl AsRef<Path>) -> Value {
 mod tests {
     #[test]
     fn each_of_the_users_servers_is_turned_off() {
-        let settings = "model = \"m\"\n[mcp_servers.files]\ncommand = \"serve\"\n";
-        assert_eq!(super::without_servers(settings), ["--config=mcp_servers.files.enabled=false"]);
-        assert!(super::without_servers("model = ").is_empty());
+        let settings =
+            "[mcp_servers.\"a.b\"]\ncommand = \"a\"\n[mcp_servers.files]\ncommand = \"f\"\n";
+        assert_eq!(
+            super::without_servers(settings).unwrap(),
+            r#"--config=mcp_servers={"a.b"={enabled=false},"files"={enabled=false}}"#
+        );
+        assert_eq!(super::without_servers("model = "), None);
     }
 }
