@@ -7,6 +7,7 @@ use crate::{Result, cargo, docs, layers, postgres};
 pub fn run() -> Result {
     cargo::run(&mut cargo::command(&["fmt", "--all", "--check"]))?;
     layers::check()?;
+    cargo::run(&mut cargo::command(&["check", "--workspace"]))?;
     cargo::run(&mut cargo::command(&[
         "clippy",
         "--workspace",
