@@ -2,10 +2,10 @@
 
 use donegate_domain::conversation::{Answer, BLOCK_MARK, EXIT, Ending, SendBack, StopDecision};
 use donegate_domain::review::{Finding, GateReport, Outcome, Reason, Verdict};
-use donegate_domain::task::{Hold, Task};
+use donegate_domain::task::{Gate, Hold, Task};
 use donegate_domain::{Error, text};
 
-use crate::report::{Reader, headline, next, notes, reason, settling};
+use crate::report::{Reader, headline, next, notes, reason, reason_after, settling};
 
 const MARK: &str = "[donegate]";
 const FINDINGS_CHARS: usize = 2_400;
@@ -93,7 +93,7 @@ fn block(report: &GateReport, SendBack { is_repeated, is_idle }: SendBack) -> An
     } else {
         ""
     };
-    let reason = format!("{}{}", line(&reason(report), 300), label(report));
+    let reason = format!("{}{}", line(&reason_after(word, report), 300), label(report));
     let notes = notes(report, Reader::Shell).into_iter().take(2).map(|note| line(&note, 220));
     let detail = if is_repeated { Detail::Brief } else { Detail::Full };
     let parts = [format!("{BLOCK_MARK} {word}{again}. {reason}"), findings(&report.findings, detail)]
@@ -269,7 +269,13 @@ pub fn not_done(ending: &Ending, report: Option<&GateReport>) -> Answer {
     ];
     let problems = report.findings.iter().filter(|found| !reason(report).contains(&found.problem));
     lines.extend(problems.take(3).map(|found| format!("- {}", line(&found.problem, 200))));
-    lines.extend(next(report, Reader::Shell).map(|next| format!("Next: {}", line(&next, 400))));
+    let next = match ending {
+        Ending::AgentExit(_) if report.gate == Gate::Failed && report.hold.is_none() => {
+            Some("answer here, and the work goes on".into())
+        }
+        _ => next(report, Reader::Shell),
+    };
+    lines.extend(next.map(|next| format!("Next: {}", line(&next, 400))));
     Answer::Tell(lines.join("\n"))
 }
 

@@ -67,6 +67,11 @@ pub fn next(report: &GateReport, reader: Reader) -> Option<String> {
     Some(for_page.unwrap_or_else(|| step_for_executor(step, reader)))
 }
 
+/// The reason, for a line that has already said `word`. A hold's begins with the verdict that caused it.
+pub fn reason_after(word: &str, report: &GateReport) -> String {
+    reason(report).trim_start_matches(&format!("{word}: ")).to_owned()
+}
+
 fn step_for_executor(step: &NextStep, reader: Reader) -> String {
     let review = |target: &ReviewTarget| match (reader, target) {
         (Reader::Mcp, ReviewTarget::Worktree) => "call the `review` tool".into(),

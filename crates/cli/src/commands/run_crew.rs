@@ -8,7 +8,7 @@ use std::time::Duration;
 use donegate_agent::ProgramAgent;
 use donegate_domain::job::JobName;
 use donegate_domain::{Result, Summary, TaskId, text};
-use donegate_render::report::reason;
+use donegate_render::report::reason_after;
 use donegate_services::{Crew, MAX_ATTEMPTS, Ports, Stage, Watcher, Worker};
 
 use super::deliver;
@@ -117,8 +117,7 @@ impl Watcher for JobWatcher {
             }
             Stage::Reviewed(report) => {
                 let word = report.verdict.map_or("no verdict", |verdict| verdict.as_str());
-                let reason =
-                    text::headline(reason(report).trim_start_matches(&format!("{word}: ")));
+                let reason = text::headline(&reason_after(word, report));
                 line.tell(&format!(
                     "{} {}",
                     style::for_gate(report.gate)(word),

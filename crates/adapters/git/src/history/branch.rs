@@ -17,7 +17,7 @@ const UNSHALLOW: &str =
 impl GitWorkspace {
     /// The id of the `kind` of object that a revision leads to.
     pub(crate) async fn resolve(&self, revision: &str, kind: &str) -> Result<Option<String>> {
-        if Oid::parse(revision).is_some() {
+        if Oid::parse(revision.trim_end_matches('^')).is_some() {
             let mut found = self.objects(Ask::Info, &[format!("{revision}^{{{kind}}}")]).await?;
             return Ok(found.pop().flatten().map(|object| object.id.to_string()));
         }
