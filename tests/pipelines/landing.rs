@@ -129,3 +129,13 @@ fn a_missing_identity_or_an_uncommitted_policy_is_found_before_any_work() {
     project.donegate(RUN).exits(2).says("git config user.name");
     assert_eq!(project.calls().len(), 0);
 }
+
+#[test]
+fn a_folder_that_the_agent_cut_off_from_the_repository_is_not_deleted() {
+    let project = one_task("echo precious > a; rm .git; git init -q; echo 'NOT DONE: and now?'");
+    let id = &project.column("list", "id")[0];
+    project.donegate(RUN);
+    project.donegate(&["resolve", id, "--reason", "go on"]).exits(0);
+    project.donegate(RUN).exits(3).says("no longer a git worktree");
+    assert_eq!(project.read(format!("../project.donegate-{}/a", &id[..12])), "precious\n");
+}

@@ -170,3 +170,16 @@ fn a_change_to_files_that_paths_leave_out_goes_straight_to_the_advisor() {
     assert_eq!((project.check_runs(), project.prompts().len()), (0, 1));
     project.review("broken", 1);
 }
+
+#[test]
+fn a_linter_that_times_out_on_the_earlier_tree_excuses_no_file() {
+    let check = "[[check]]\nname = \"lint\"\nrun = './ruff check \"$@\"'\npaths = [\"*.py\"]\ntimeout = \"3s\"\n";
+    let project = Project::with_policy(&format!("{check}{SCRIPTED}"));
+    project.advise(reply("APPROVE"));
+    project.script("ruff", "grep -q fine ruff.toml || exit 2; sleep 60");
+    project.write("ruff.toml", "fine = 1\n");
+    project.write("cart.py", "");
+    project.commit("Lint");
+    project.write("ruff.toml", "broken\n");
+    project.donegate(&["review"]).exits(1).says("lint");
+}

@@ -128,3 +128,32 @@ fn build_output_dependencies_and_old_files_make_no_noise() {
         assert_eq!(project.review(work, 0)["findings"], json!([]));
     }
 }
+
+#[test]
+fn ignored_data_that_is_edited_after_an_approval_gets_the_checks_again() {
+    let check = "[[check]]\nname = \"tests\"\nrun = \"! grep broken rates.json\"\n";
+    let project = ignoring("rates.json\n", &format!("{check}{EVIDENCE}"));
+    let chat = project.chat("claude");
+    chat.prompt("Change the rates");
+    let_the_clock_tick();
+    chat.edit("rates.json", "fine");
+    chat.edit("work.txt", "done");
+    chat.runs(&["review"]).exits(0);
+    let_the_clock_tick();
+    chat.edit("rates.json", "broken");
+    chat.stop("Done.").blocks("tests");
+}
+
+#[test]
+fn a_turn_that_only_builds_ignored_source_again_is_no_work() {
+    let project = ignoring("lib/\n", &format!("{CHECK}{EVIDENCE}"));
+    project.write("cart.py", "from lib.version import NUMBER");
+    project.write("lib/version.py", "NUMBER = 1");
+    project.commit("Show the version");
+    let_the_clock_tick();
+    let chat = project.chat("claude");
+    chat.prompt("Build it, and tell me its version");
+    let_the_clock_tick();
+    chat.sh("echo 'NUMBER = 1' > lib/version.py");
+    chat.stop("It is 1.").is_silent();
+}

@@ -10,7 +10,7 @@ mod tools;
 use std::sync::Arc;
 use std::time::Duration;
 
-use donegate_domain::{Error, Result};
+use donegate_domain::{Error, Result, TreeId};
 use donegate_ports::{Progress, Snapshots};
 use donegate_services::{Checks, Consultations, Lifecycle, Reviews, Statuses};
 use rmcp::model::{
@@ -168,7 +168,10 @@ impl Server {
             let found = tree_if(Holds::UntilAnEdit).await;
             let result = work.await.map_err(failure);
             wiring.after_call();
-            let tree = found.or(tree_if(Holds::UntilALaterEdit).await);
+            // An edit may have come while the advisor read, so a pass holds only for the tree that it names.
+            let passed = result.as_ref().ok().filter(|report| report["gate"] == "passed");
+            let passed = passed.and_then(|report| report["tree"].as_str()).map(TreeId::new);
+            let tree = passed.or(found).or(tree_if(Holds::UntilALaterEdit).await);
             Outcome { result, tree }
         }))
     }

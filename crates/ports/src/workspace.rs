@@ -76,6 +76,8 @@ pub struct FileOnDisk {
     pub text: String,
     /// When it was last written.
     pub written: Timestamp,
+    /// When it was made. Where the system does not say, when it was last written.
+    pub created: Timestamp,
 }
 
 /// How far to look into ignored folders. Those of dependencies, caches and build output are never entered.

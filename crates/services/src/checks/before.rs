@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use donegate_domain::check::{CheckResult, CheckState};
+use donegate_domain::check::{CheckResult, CheckState, Ending};
 use donegate_domain::policy::Check;
 use donegate_domain::{Result, TreeId, scope, text};
 use donegate_ports::TemporaryFolder;
@@ -30,7 +30,10 @@ impl CheckSuite {
                 break;
             }
             let run = self.checks.run_in((*copy).as_ref(), check, &files, plan.secrets).await;
-            if CheckResult::assess(check, &run).is_green() {
+            // A run that timed out or could not start shows no old fault, so it excuses no file.
+            let is_red = matches!(run.ending, Ending::Exited(_))
+                && CheckResult::assess(check, &run).status == CheckState::Failed;
+            if !is_red {
                 return Ok(files.into_iter().collect());
             }
             let is_separator = |c: char| !c.is_alphanumeric() && !"._-".contains(c);

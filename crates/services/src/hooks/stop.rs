@@ -339,7 +339,8 @@ impl Hooks {
         }
         let exit = conversation::honest_exit(&stopping.message);
         let mut report = GateReport::of(task, Some(&stopping.tree));
-        let is_rewritten = stopping.has_hidden_work
+        let is_rewritten = (stopping.has_hidden_work
+            || self.ignored.has_edits_after_verdict(task, &stopping.tree)?)
             && self.ignored.has_unjudged_ignored_work(task, &stopping.tree).await?;
         let is_approved = report.outcome == Outcome::Passed
             && !is_rewritten

@@ -61,7 +61,11 @@ impl IgnoredWork {
         let mut files = Vec::new();
         if self.conversations.may_have_written(conversation)? {
             let since = conversation.start.at;
-            for group in groups(&self.written(since, since, tree).await?) {
+            let edited = self.edited(since, is_work)?;
+            let mut written = self.written(since, since, tree).await?;
+            // A build writes over the source that it generated earlier, and a turn that only builds is no work.
+            written.retain(|file| file.created >= since || edited.contains(file));
+            for group in groups(&written) {
                 if self.may_be_loaded(group, tree).await? {
                     files.extend_from_slice(group);
                 }
@@ -88,9 +92,7 @@ impl IgnoredWork {
         tree: &TreeId,
     ) -> Result<Vec<FileOnDisk>> {
         let mut files = Vec::new();
-        for file in self
-            .edited(edited_since, |path| ignored::is_source(path) || ignored::may_be_work(path))?
-        {
+        for file in self.edited(edited_since, is_work)? {
             // Notes and scratch data are no work.
             if ignored::is_source(&file.path)
                 || self.may_be_loaded(slice::from_ref(&file), tree).await?
@@ -134,6 +136,12 @@ impl IgnoredWork {
         tree: &TreeId,
     ) -> Result<Vec<FileOnDisk>> {
         task.judgement(tree).map_or(Ok(Vec::new()), |verdict| self.edited_ignored(verdict.at))
+    }
+
+    /// Whether an edit tool has written ignored source or data since the verdict on this tree. It searches no folder.
+    pub(crate) fn has_edits_after_verdict(&self, task: &Task, tree: &TreeId) -> Result<bool> {
+        let Some(verdict) = task.judgement(tree) else { return Ok(false) };
+        Ok(!self.edited(verdict.at, is_work)?.is_empty())
     }
 
     /// Whether ignored source was written after the verdict on this tree, which therefore does not cover it.
@@ -210,6 +218,10 @@ impl IgnoredWork {
         }
         Ok(findings)
     }
+}
+
+fn is_work(path: &str) -> bool {
+    ignored::is_source(path) || ignored::may_be_work(path)
 }
 
 fn groups(files: &[FileOnDisk]) -> Vec<&[FileOnDisk]> {

@@ -251,6 +251,10 @@ impl Checkouts for GitJobs {
         let linked = self.home.repository.linked();
         let ours = linked.filter(|(_, dot_git)| self.job_at(dot_git).as_ref() == Some(job));
         let git_dirs: Vec<PathBuf> = ours.map(|(git_dir, _)| git_dir).collect();
+        if self.folder(job).exists() && git_dirs.iter().any(|one| one.join(BASE_FILE).exists()) {
+            // An agent may have replaced `.git`, and then its work could not be saved.
+            self.workspace(job)?;
+        }
         // Git's record goes last, so that what a kill leaves is still listed.
         remove_folder(&self.folder(job)).await?;
         for git_dir in git_dirs {

@@ -39,6 +39,7 @@ impl GitWorkspace {
         let written =
             Timestamp::try_from(file.modified().ok()?).ok().filter(|written| *written >= since)?;
         let text = text::decode(&fs::read(place).ok()?).into_owned();
-        Some(FileOnDisk { path, text, written })
+        let created = file.created().ok().and_then(|time| Timestamp::try_from(time).ok());
+        Some(FileOnDisk { path, text, written, created: created.unwrap_or(written) })
     }
 }

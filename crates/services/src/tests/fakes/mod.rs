@@ -109,7 +109,8 @@ impl Project {
     }
 
     pub fn write_ignored(&self, path: &str, text: &str) {
-        let file = FileOnDisk { path: path.into(), text: text.into(), written: self.system.now() };
+        let written = self.system.now();
+        let file = FileOnDisk { path: path.into(), text: text.into(), written, created: written };
         self.repository.contents().ignored.push(file);
     }
 
