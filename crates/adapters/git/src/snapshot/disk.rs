@@ -67,10 +67,13 @@ impl<'a> Disk<'a> {
         self.find(search, |layout| &layout.credentials, holds_credentials)
     }
 
-    /// The paths of the source files that the last snapshot left out, sorted.
-    pub fn ignored_sources(&self) -> Vec<String> {
+    /// The paths of the source files that the last snapshot left out and that are recent, sorted.
+    pub fn ignored_sources(&self, is_recent: impl Fn(&str) -> bool) -> Vec<String> {
         let mut paths = self.find(Search::Thorough, |layout| &layout.ignored_sources, is_source);
-        paths.retain(|path| self.is_ignored(path) && !self.is_in_foreign_folder(path));
+        // Most are old, which one look tells. The other tests look into each folder above the file.
+        paths.retain(|path| {
+            is_recent(path) && self.is_ignored(path) && !self.is_in_foreign_folder(path)
+        });
         paths
     }
 

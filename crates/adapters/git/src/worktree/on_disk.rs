@@ -17,7 +17,13 @@ impl GitWorkspace {
     }
 
     pub(crate) fn find_ignored_sources(&self, since: Timestamp) -> Vec<FileOnDisk> {
-        let paths = Disk::new(&self.repository.root, &self.scratch).ignored_sources();
+        let root = &self.repository.root;
+        let is_recent = |path: &str| {
+            let file = root.join(paths::to_system(&paths::from_text(path))).metadata();
+            let written = file.and_then(|file| file.modified()).map(Timestamp::try_from);
+            matches!(written, Ok(Ok(written)) if written >= since)
+        };
+        let paths = Disk::new(root, &self.scratch).ignored_sources(is_recent);
         paths.into_iter().filter_map(|path| self.file_on_disk(path, since)).collect()
     }
 
