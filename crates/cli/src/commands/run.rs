@@ -1,5 +1,6 @@
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Args;
 use donegate_agent::ProgramAgent;
@@ -14,6 +15,7 @@ use crate::output::{self, gate_report, style};
 use crate::wiring::{self, jobs::Home};
 
 const MAX_JOBS: i64 = 64;
+const LINGERING: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 pub struct Run {
@@ -47,6 +49,8 @@ impl Run {
             show: Arc::new(output::to_stderr),
         };
         let jobs = home.jobs();
+        // A process that a killed run was just starting holds that run's lock for a moment.
+        let _ = tokio::time::timeout(LINGERING, jobs.home.await_other_run()).await;
         let is_parallel = self.jobs.is_some() || self.remote.is_some();
         let run = if is_parallel {
             let parallel = ParallelRun {

@@ -38,6 +38,7 @@ use crate::tasks::lifecycle::Lifecycle;
 use crate::tasks::store::TaskStore;
 
 pub const MAX_ATTEMPTS: u32 = 6;
+const LOCK: &str = "run";
 
 #[async_trait::async_trait]
 pub trait Watcher: Sync {
@@ -131,12 +132,17 @@ use_case! {
 }
 
 impl Runs {
+    /// Returns once no other run is working in this worktree.
+    pub async fn await_other_run(&self) -> Result<()> {
+        self.local.lock(LOCK).await.map(drop)
+    }
+
     /// Makes this the worktree's one run.
     fn begin(&self, agent: &dyn Agent) -> Result<(Policy, Lock)> {
         self.actor.may(Action::Run)?;
         agent.probe()?;
         let policy = self.policies.current()?.ok_or_else(no_policy)?;
-        let lock = self.local.try_lock("run")?.ok_or_else(|| {
+        let lock = self.local.try_lock(LOCK)?.ok_or_else(|| {
             Error::refused("another `donegate run` is working in this worktree")
                 .next("wait for it, or end it; `run --jobs N` works on several tasks at once")
         })?;
