@@ -183,3 +183,15 @@ fn a_linter_that_times_out_on_the_earlier_tree_excuses_no_file() {
     project.write("ruff.toml", "broken\n");
     project.donegate(&["review"]).exits(1).says("lint");
 }
+
+#[test]
+fn an_edited_script_that_shows_no_test_does_not_pass_because_the_earlier_one_timed_out() {
+    let check = "[[check]]\nname = \"tests\"\nrun = \"./suite\"\ntimeout = \"3s\"\n";
+    let project = Project::with_policy(&format!("{check}{SCRIPTED}"));
+    project.advise(reply("APPROVE"));
+    project.script("suite", "sleep 60");
+    project.commit("Test");
+    project.script("suite", "true");
+    project.donegate(&["review"]).exits(3).says("suite as it was before the change timed out");
+    assert!(project.prompts().is_empty());
+}

@@ -69,6 +69,13 @@ impl CheckSuite {
                 text::count(executed, "test"),
                 script.path
             );
+        } else if !matches!(before.ending, Ending::Exited(_)) {
+            // A run that was cut short does not show that there was no test to lose.
+            result.status = CheckState::Unavailable;
+            result.summary = format!(
+                "it shows no test, and {} as it was before the change {}",
+                script.path, before.ending
+            );
         }
         Ok(())
     }
